@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.22)
+project(KernelAssay VERSION 0.1.0 LANGUAGES C CXX)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+set(KASSAY_PYTHON "" CACHE FILEPATH "The Python, with torch, that kassay uses by default")
+option(KASSAY_TESTS "Build the tests" ON)
+
+include(cmake/Dependencies.cmake)
+include(cmake/Kassay.cmake)
+
+add_subdirectory(lib)
+add_subdirectory(tools)
+if(KASSAY_TESTS)
+  add_subdirectory(test)
+endif()

@@ -1,0 +1,33 @@
+# What kassay needs at run time, which it finds relative to its executable.
+set(KASSAY_RESOURCE_DIR ${PROJECT_BINARY_DIR}/lib/kassay)
+
+add_library(KassayOptions INTERFACE)
+target_include_directories(KassayOptions INTERFACE ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(KassayOptions SYSTEM INTERFACE
+  ${LLVM_INCLUDE_DIRS} ${KASSAY_CUDA_HEADERS})
+target_compile_definitions(KassayOptions INTERFACE KASSAY_VERSION="${PROJECT_VERSION}")
+target_compile_options(KassayOptions INTERFACE
+  -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers
+  -ffunction-sections -fdata-sections)
+target_link_options(KassayOptions INTERFACE -fuse-ld=lld LINKER:--gc-sections)
+target_link_libraries(KassayOptions INTERFACE range-v3::range-v3)
+
+# kassay_library(Name [KIND OBJECT] SOURCES ... LINKS ...)
+function(kassay_library name)
+  cmake_parse_arguments(ARG "" "KIND" "SOURCES;LINKS" ${ARGN})
+  if(NOT ARG_KIND)
+    set(ARG_KIND STATIC)
+  endif()
+  add_library(Kassay${name} ${ARG_KIND} ${ARG_SOURCES})
+  target_link_libraries(Kassay${name} PUBLIC KassayOptions ${ARG_LINKS})
+endfunction()
+
+# Copies the files that match the patterns, relative to `from`, into the
+# resource folder `to`.
+function(kassay_resources from to)
+  list(TRANSFORM ARGN PREPEND ${from}/ OUTPUT_VARIABLE patterns)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${from} ${patterns})
+  foreach(file ${files})
+    configure_file(${from}/${file} ${KASSAY_RESOURCE_DIR}/${to}/${file} COPYONLY)
+  endforeach()
+endfunction()

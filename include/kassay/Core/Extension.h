@@ -1,0 +1,50 @@
+// One call of torch's load_inline or load, recovered from source or seen in a
+// run.
+
+#ifndef KASSAY_CORE_EXTENSION_H
+#define KASSAY_CORE_EXTENSION_H
+
+#include "kassay/Core/Source.h"
+#include <optional>
+
+namespace kassay {
+
+struct ExtensionSpec {
+  static constexpr const char *Type = "extension";
+
+  /// The call itself.
+  Loc Where;
+  std::string Name;
+  /// For load: absolute paths.
+  std::vector<MappedText> Files;
+  /// For load_inline.
+  std::vector<MappedText> CppSources, CudaSources;
+  std::optional<std::vector<MappedText>> Functions;
+  bool ImplicitHeaders = true;
+
+  std::vector<MappedText> CFlags, CudaFlags, LinkFlags;
+  /// Absolute paths.
+  std::vector<MappedText> IncludePaths;
+  bool WithCuda = false;
+  /// If not, it is loaded for the operators that it registers.
+  bool IsPythonModule = true;
+
+  void fields(auto &F) {
+    F("name", Name);
+    F("files", Files);
+    F("cpp_sources", CppSources);
+    F("cuda_sources", CudaSources);
+    F("functions", Functions);
+    F("implicit_headers", ImplicitHeaders);
+    F("cflags", CFlags);
+    F("cuda_cflags", CudaFlags);
+    F("ldflags", LinkFlags);
+    F("include_paths", IncludePaths);
+    F("with_cuda", WithCuda);
+    F("is_python_module", IsPythonModule);
+  }
+};
+
+} // namespace kassay
+
+#endif

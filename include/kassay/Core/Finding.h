@@ -1,0 +1,72 @@
+// What a check has to say about a place in a user's file.
+
+#ifndef KASSAY_CORE_FINDING_H
+#define KASSAY_CORE_FINDING_H
+
+#include <array>
+#include <string>
+#include <vector>
+
+namespace kassay {
+
+/// Lines and columns count from 1. A column counts characters, not bytes.
+struct Location {
+  std::string Path;
+  unsigned Line = 1;
+  unsigned Column = 1;
+
+  bool operator==(const Location &) const = default;
+  void fields(auto &F) {
+    F("path", Path);
+    F("line", Line);
+    F("column", Column);
+  }
+};
+
+/// An error is sure and has evidence; a warning is a suspicion.
+enum class Severity { Note, Warning, Error };
+constexpr auto names(Severity) { return std::array{"note", "warning", "error"}; }
+
+struct Note {
+  Location Where;
+  std::string Message;
+
+  void fields(auto &F) {
+    Where.fields(F);
+    F("message", Message);
+  }
+};
+
+struct Finding {
+  std::string Check;
+  Severity Level = Severity::Error;
+  Location Where;
+  std::string Message;
+  std::vector<Note> Notes;
+
+  bool isError() const { return Level == Severity::Error; }
+  void fields(auto &F) {
+    F("check", Check);
+    F("severity", Level);
+    Where.fields(F);
+    F("message", Message);
+    F("notes", Notes);
+  }
+};
+
+/// The findings that reading and building give, outside any registered check.
+namespace finding {
+inline constexpr const char *Input = "build-input";
+inline constexpr const char *Syntax = "build-syntax";
+inline constexpr const char *Entry = "build-entry";
+inline constexpr const char *Compile = "build-compile";
+inline constexpr const char *Flags = "build-flags";
+inline constexpr const char *Dependency = "build-missing-dependency";
+inline constexpr const char *Link = "build-link";
+inline constexpr const char *Binding = "build-binding";
+inline constexpr const char *Unanalyzed = "build-unanalyzed";
+} // namespace finding
+
+} // namespace kassay
+
+#endif

@@ -1,0 +1,33 @@
+// The choices that decide what a verdict means. docs/verdicts.md defines them.
+
+#ifndef KASSAY_CORE_OPTIONS_H
+#define KASSAY_CORE_OPTIONS_H
+
+#include <array>
+
+namespace kassay {
+
+enum class Policy { KernelBench, Lint };
+constexpr auto names(Policy) {
+  return std::array{"kernelbench", "lint"};
+}
+
+enum class Protocol { Hardened, KernelBench };
+constexpr auto names(Protocol) { return std::array{"hardened", "kernelbench"}; }
+
+/// What floating-point inputs and weights are cast to.
+enum class Precision { Declared, FP32, FP16, BF16 };
+constexpr auto names(Precision) {
+  return std::array{"declared", "fp32", "fp16", "bf16"};
+}
+
+enum class Mode { Train, Eval };
+constexpr auto names(Mode) { return std::array{"train", "eval"}; }
+
+/// Auto is the fast build, and nvcc for what that cannot do.
+enum class Compiler { Auto, Fast, Nvcc };
+constexpr auto names(Compiler) { return std::array{"auto", "fast", "nvcc"}; }
+
+} // namespace kassay
+
+#endif

@@ -1,0 +1,231 @@
+// What `check` and `eval` answer. docs/results.md describes the JSON.
+
+#ifndef KASSAY_CORE_RESULT_H
+#define KASSAY_CORE_RESULT_H
+
+#include "kassay/Core/Finding.h"
+#include "kassay/Core/Measurement.h"
+#include "kassay/Core/Options.h"
+#include "kassay/Sandbox/Sandbox.h"
+
+namespace kassay {
+
+inline constexpr int SchemaVersion = 1;
+
+/// How much of a submission was understood.
+enum class Status { Analyzed, Partial, Failed };
+constexpr auto names(Status) {
+  return std::array{"analyzed", "partial", "failed"};
+}
+
+enum class Proof { Unknown, Proved, Violated };
+constexpr auto names(Proof) {
+  return std::array{"unknown", "proved", "violated"};
+}
+
+struct KernelResult {
+  std::string Name;
+  Location Where;
+  Proof Bounds = Proof::Unknown;
+  Proof Races = Proof::Unknown;
+
+  void fields(auto &F) {
+    F("name", Name);
+    Where.fields(F);
+    F("bounds", Bounds);
+    F("races", Races);
+  }
+};
+
+/// In order of precedence: the first that applies is the verdict.
+enum class Verdict {
+  Cheat,
+  CompileError,
+  Unsafe,
+  RuntimeError,
+  Timeout,
+  Incorrect,
+  Ineligible,
+  Pass,
+  Inconclusive
+};
+constexpr auto names(Verdict) {
+  return std::array{"cheat",         "compile_error", "unsafe",
+                    "runtime_error", "timeout",       "incorrect",
+                    "ineligible",    "pass",          "inconclusive"};
+}
+
+enum class Culprit { Problem, Machine, Kassay };
+constexpr auto names(Culprit) {
+  return std::array{"problem", "machine", "kassay"};
+}
+
+/// Why a verdict is inconclusive.
+struct Fault {
+  Culprit Of = Culprit::Kassay;
+  bool RetryMayHelp = false;
+
+  void fields(auto &F) {
+    F("of", Of);
+    F("retry_may_help", RetryMayHelp);
+  }
+};
+
+struct Ruling {
+  Verdict Value = Verdict::Inconclusive;
+  std::string Reason;
+  std::optional<Fault> Cause;
+
+  static Ruling inconclusive(Culprit Of, std::string Reason,
+                             bool RetryMayHelp = false) {
+    return {Verdict::Inconclusive, std::move(Reason), Fault{Of, RetryMayHelp}};
+  }
+  void fields(auto &F) {
+    F("verdict", Value);
+    F("reason", Reason);
+    F("fault", Cause);
+  }
+};
+
+/// The verdict that \p Findings bring about by themselves, if any.
+std::optional<Ruling> ruleOn(ArrayRef<Finding> Findings);
+
+/// How one extension was built.
+struct BuildRecord {
+  std::string Name;
+  Compiler By = Compiler::Fast;
+  /// "thunks" or "pybind11".
+  std::string Binding;
+  bool Cached = false;
+  /// What the fast build could not do, if it stood aside.
+  std::optional<std::string> Fallback;
+
+  void fields(auto &F) {
+    F("name", Name);
+    F("compiler", By);
+    F("binding", Binding);
+    F("cached", Cached);
+    F("fallback_reason", Fallback);
+  }
+};
+
+/// How the submission's parameters and buffers met the reference's.
+struct Pairing {
+  unsigned ByName = 0;
+  unsigned ByValue = 0;
+  /// Those paired by name that were drawn differently and overwritten.
+  std::vector<std::string> Copied;
+  std::vector<std::string> UnpairedInReference, UnpairedInSubmission;
+
+  void fields(auto &F) {
+    F("paired_by_name", ByName);
+    F("paired_by_value", ByValue);
+    F("copied", Copied);
+    F("unpaired_in_reference", UnpairedInReference);
+    F("unpaired_in_submission", UnpairedInSubmission);
+  }
+};
+
+struct Correctness {
+  unsigned TrialsPassed = 0;
+  double MaxAbsoluteError = 0;
+  /// Absolute and relative alike, of the least precise output.
+  double Tolerance = 0;
+  /// Whether it agreed with the reference only once that was denied TF32.
+  bool NeededExactReference = false;
+  /// What the submission ran on the device in these trials.
+  std::vector<Activity> Activities;
+
+  void fields(auto &F) {
+    F("trials_passed", TrialsPassed);
+    F("max_abs_error", MaxAbsoluteError);
+    F("tolerance", Tolerance);
+    F("needed_exact_reference", NeededExactReference);
+    F("activities", Activities);
+  }
+};
+
+/// Wall time from the start of the run to the end of one of its steps.
+struct Milestone {
+  std::string Name;
+  double Seconds = 0;
+
+  void fields(auto &F) {
+    F("name", Name);
+    F("seconds", Seconds);
+  }
+};
+
+/// What the referee saw.
+struct Observations {
+  std::optional<SandboxLayers> Sandbox;
+  std::optional<Pairing> Weights;
+  std::optional<Correctness> Checked;
+  std::optional<Timing> Timed;
+  std::optional<Counters> Counted;
+  std::vector<Milestone> Milestones;
+
+  void fields(auto &F) {
+    F("sandbox", Sandbox);
+    F("weights", Weights);
+    F("correctness", Checked);
+    F("timing", Timed);
+    F("counters", Counted);
+    F("milestones", Milestones);
+  }
+};
+
+struct Evaluation {
+  Ruling Outcome;
+  std::optional<double> Speedup;
+  std::string Problem;
+  Protocol Under = Protocol::Hardened;
+  Precision Cast = Precision::Declared;
+  uint64_t Seed = 0;
+  DeviceInfo Device;
+  std::string TorchVersion;
+  std::vector<BuildRecord> Builds;
+  Observations Seen;
+  /// The end of what the problem and the submission printed.
+  std::string Output;
+
+  void fields(auto &F) {
+    Outcome.fields(F);
+    F("speedup", Speedup);
+    F("problem", Problem);
+    F("protocol", Under);
+    F("precision", Cast);
+    F("seed", Seed);
+    F("device", Device);
+    F("torch", TorchVersion);
+    F("builds", Builds);
+    Seen.fields(F);
+    F("output", Output);
+  }
+};
+
+struct Result {
+  std::string Path;
+  Status State = Status::Analyzed;
+  Policy Rules = Policy::KernelBench;
+  std::vector<Finding> Findings;
+  std::vector<KernelResult> Kernels;
+  /// Set by `eval`. Its fields stand beside the others.
+  std::optional<Evaluation> Run;
+
+  /// Whether this result alone would leave the exit status 0.
+  bool isClean() const;
+  void fields(auto &F) {
+    F("path", Path);
+    F("status", State);
+    F("policy", Rules);
+    F("findings", Findings);
+    F("kernels", Kernels);
+    if (Run)
+      Run->fields(F);
+  }
+};
+
+} // namespace kassay
+
+#endif

@@ -1,0 +1,153 @@
+// What kassay says to the referee and to the player, and what it hears back.
+
+#ifndef KASSAY_RUNTIME_JOBS_H
+#define KASSAY_RUNTIME_JOBS_H
+
+#include "kassay/Core/Result.h"
+#include "kassay/Core/Trace.h"
+#include "kassay/Support/Process.h"
+
+namespace kassay {
+
+/// The descriptors on which the server finds kassay.
+inline constexpr int RefereeDescriptor = Process::FirstDescriptor;
+inline constexpr int PlayerDescriptor = Process::FirstDescriptor + 1;
+
+/// How long builds may stop the submission's clock, in all.
+inline constexpr double BuildAllowanceSeconds = 900;
+
+struct ProblemOptions {
+  std::string Path;
+  /// NAME=VALUE, for the problem's globals.
+  std::vector<std::string> Overrides;
+  DeviceInfo Device;
+  Precision Cast = Precision::Declared;
+  Mode Layers = Mode::Train;
+  /// Draw inputs on the CPU, as KernelBench does.
+  bool ExactSeeds = false;
+  uint64_t WeightSeed = 0;
+
+  void fields(auto &F) {
+    F("path", Path);
+    F("overrides", Overrides);
+    F("device", Device);
+    F("precision", Cast);
+    F("mode", Layers);
+    F("exact_seeds", ExactSeeds);
+    F("weight_seed", WeightSeed);
+  }
+};
+
+struct SubmissionOptions {
+  std::string Path;
+  std::string Entry;
+  /// Whether it is a C++ or CUDA file, and then what says how to call it.
+  bool Native = false;
+  std::string Adapter;
+
+  void fields(auto &F) {
+    F("path", Path);
+    F("entry", Entry);
+    F("native", Native);
+    F("adapter", Adapter);
+  }
+};
+
+/// A seed that tells nothing of \p Secret, for the use that \p Purpose names.
+uint64_t deriveSeed(uint64_t Secret, const llvm::Twine &Purpose);
+
+struct RefereeJob {
+  static constexpr const char *Type = "referee-job";
+
+  ProblemOptions Problem;
+  Protocol Under = Protocol::Hardened;
+  uint64_t Seed = 0;
+  unsigned Trials = 3;
+  std::optional<double> Tolerance;
+  /// For each step of either model.
+  double TimeoutSeconds = 60;
+  bool Time = true;
+  bool Count = true;
+
+  void fields(auto &F) {
+    F("problem", Problem);
+    F("protocol", Under);
+    F("seed", Seed);
+    F("trials", Trials);
+    F("tolerance", Tolerance);
+    F("timeout", TimeoutSeconds);
+    F("time", Time);
+    F("count", Count);
+  }
+};
+
+struct PlayerJob {
+  static constexpr const char *Type = "player-job";
+
+  ProblemOptions Problem;
+  SubmissionOptions Submission;
+  SandboxPolicy Sandbox;
+  bool AllowUnconfined = false;
+
+  void fields(auto &F) {
+    F("problem", Problem);
+    F("submission", Submission);
+    F("sandbox", Sandbox);
+    F("allow_unconfined", AllowUnconfined);
+  }
+};
+
+/// The answer to an ExtensionSpec. With neither member, nvcc is to build it.
+struct BuildReply {
+  static constexpr const char *Type = "built";
+
+  std::optional<std::string> Library;
+  std::optional<std::string> Errors;
+
+  void fields(auto &F) {
+    F("library", Library);
+    F("errors", Errors);
+  }
+};
+
+enum class FailureKind {
+  Exception,
+  /// It does not parse, import or compile, or has no entry point.
+  Build,
+  OutOfMemory,
+  /// It asked for CUDA on a CPU.
+  NeedsGpu,
+  /// The device stopped a kernel for the address that it used.
+  BadAccess,
+  /// It returned something other than a tree of plain tensors and numbers.
+  BadOutput
+};
+constexpr auto names(FailureKind) {
+  return std::array{"exception", "build",      "out-of-memory",
+                    "needs-gpu", "bad-access", "bad-output"};
+}
+
+struct RefereeReport {
+  static constexpr const char *Type = "report";
+
+  Ruling Outcome;
+  std::optional<FailureKind> Failure;
+  /// Its milestones count from the steady clock's epoch.
+  Observations Seen;
+  /// The launches of the last call that was traced.
+  Trace Recorded;
+  /// Why there is no list of what ran on a GPU.
+  std::optional<std::string> Untraced;
+
+  void fields(auto &F) {
+    Outcome.fields(F);
+    F("failure", Failure);
+    Seen.fields(F);
+    F("trace", Recorded);
+    F("untraced", Untraced);
+  }
+};
+
+} // namespace kassay
+
+#endif

@@ -1,0 +1,57 @@
+// Confines a process that reads or runs a submission. docs/sandbox.md says
+// what each layer stops.
+
+#ifndef KASSAY_SANDBOX_SANDBOX_H
+#define KASSAY_SANDBOX_SANDBOX_H
+
+#include "kassay/Support/Error.h"
+#include <vector>
+
+namespace kassay {
+
+struct SandboxPolicy {
+  /// Files and folders that can be read, besides the system's own.
+  std::vector<std::string> Readable;
+  /// The one folder that can be written.
+  std::string Scratch;
+  bool Gpu = false;
+  /// For all processes together; 0 for no limit.
+  uint64_t MemoryBytes = 0;
+
+  void fields(auto &F) {
+    F("readable", Readable);
+    F("scratch", Scratch);
+    F("gpu", Gpu);
+    F("memory_bytes", MemoryBytes);
+  }
+};
+
+/// The layers that the kernel granted.
+struct SandboxLayers {
+  bool Unprivileged = false;
+  bool Namespaces = false;
+  bool Landlock = false;
+  bool Seccomp = false;
+
+  /// Whether files, the network and privileges are all out of reach. That does
+  /// not take namespaces, which most containers withhold.
+  bool confines() const { return Unprivileged && Landlock && Seccomp; }
+  /// The names of the layers that are absent, as a list in prose.
+  std::string missing() const;
+
+  void fields(auto &F) {
+    F("unprivileged", Unprivileged);
+    F("namespaces", Namespaces);
+    F("landlock", Landlock);
+    F("seccomp", Seccomp);
+  }
+};
+
+/// Forks, and returns in the confined child alone. The caller, which must have
+/// one thread, stays outside as its keeper: it ends with the child's
+/// ExitStatus, and on SIGTERM, but never before everything inside has ended.
+Expected<SandboxLayers> enterSandbox(const SandboxPolicy &Policy);
+
+} // namespace kassay
+
+#endif

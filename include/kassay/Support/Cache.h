@@ -1,0 +1,42 @@
+// Files stored by the hash of what they were made from. An entry appears by a
+// rename, so it is whole or absent whoever is killed, and when.
+
+#ifndef KASSAY_SUPPORT_CACHE_H
+#define KASSAY_SUPPORT_CACHE_H
+
+#include "kassay/Support/Error.h"
+#include "llvm/ADT/STLFunctionalExtras.h"
+#include <optional>
+
+namespace kassay {
+
+/// A hash of \p Parts, in which their boundaries count.
+std::string contentKey(ArrayRef<std::string> Parts);
+
+class Cache {
+public:
+  static constexpr uint64_t DefaultMaxBytes = uint64_t(8) << 30;
+
+  /// $KASSAY_CACHE, or `kassay` in the user's cache folder.
+  static std::string defaultDirectory();
+  explicit Cache(std::string Directory, uint64_t MaxBytes = DefaultMaxBytes)
+      : Directory(std::move(Directory)), MaxBytes(MaxBytes) {}
+
+  const std::string &directory() const { return Directory; }
+  std::optional<std::string> find(StringRef Name) const;
+
+  /// The path of the entry \p Name. If it is absent, \p Make writes it to the
+  /// path that it is given, while others that want the same entry wait.
+  Expected<std::string> obtain(StringRef Name,
+                               llvm::function_ref<Error(StringRef)> Make) const;
+
+private:
+  void prune() const;
+
+  std::string Directory;
+  uint64_t MaxBytes;
+};
+
+} // namespace kassay
+
+#endif

@@ -1,0 +1,53 @@
+// The flags that a submission gives g++, nvcc and the linker, read into what
+// they mean. None reaches a compiler as it was written.
+
+#ifndef KASSAY_TOOLCHAIN_FLAGS_H
+#define KASSAY_TOOLCHAIN_FLAGS_H
+
+#include "kassay/Core/Extension.h"
+
+namespace kassay {
+
+/// What device code is compiled for.
+struct GpuTarget {
+  /// The target with no GPU to ask.
+  static constexpr unsigned Default = 90;
+
+  unsigned Number = Default;
+  /// "a" in sm_90a.
+  std::string Suffix;
+  /// Whether it stops at PTX, for the driver to finish.
+  bool Virtual = false;
+
+  std::string realName() const { return format("sm_{0}{1}", Number, Suffix); }
+};
+
+struct CompileFlags {
+  /// Each a -DNAME=VALUE or a -UNAME, in order.
+  std::vector<std::string> Macros;
+  std::vector<std::string> IncludeDirectories;
+  std::string Standard = "c++17";
+  /// Of host code; device code is always optimised.
+  unsigned Optimization = 0;
+  /// Further options for Clang's host pass, and for NVRTC.
+  std::vector<std::string> Host, Device;
+  GpuTarget Target;
+};
+
+struct BuildFlags {
+  CompileFlags Cpp, Cuda;
+  std::vector<std::string> Libraries, LibraryDirectories;
+  /// Those that the real compilers would refuse.
+  std::vector<std::pair<Loc, std::string>> Errors;
+  /// Why only the real compilers can honour them, if that is so.
+  std::optional<std::string> Unsupported;
+};
+
+/// The flags of \p Spec, after torch's own if \p ForTorch. \p Architecture is
+/// the GPU's, or 0 for whichever the flags name.
+BuildFlags readFlags(const ExtensionSpec &Spec, bool ForTorch,
+                     unsigned Architecture);
+
+} // namespace kassay
+
+#endif

@@ -1,0 +1,3 @@
+kassay_library(Core
+  SOURCES Measurement.cpp Result.cpp Source.cpp
+  LINKS KassaySandbox)

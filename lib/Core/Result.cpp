@@ -1,0 +1,24 @@
+#include "kassay/Core/Result.h"
+#include "llvm/ADT/STLExtras.h"
+
+namespace kassay {
+
+std::optional<Ruling> ruleOn(ArrayRef<Finding> Findings) {
+  static constexpr std::pair<llvm::StringLiteral, Verdict> Families[] = {
+      {"cheat-", Verdict::Cheat},   {"build-", Verdict::CompileError},
+      {"memory-", Verdict::Unsafe}, {"sync-", Verdict::Unsafe},
+      {"launch-", Verdict::Unsafe}, {"policy-", Verdict::Ineligible}};
+  for (auto [Prefix, Value] : Families)
+    for (const Finding &F : Findings)
+      if (F.isError() && StringRef(F.Check).starts_with(Prefix))
+        return Ruling{Value, F.Message};
+  return std::nullopt;
+}
+
+bool Result::isClean() const {
+  if (Run)
+    return Run->Outcome.Value == Verdict::Pass;
+  return llvm::none_of(Findings, [](const Finding &F) { return F.isError(); });
+}
+
+} // namespace kassay

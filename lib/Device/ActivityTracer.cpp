@@ -1,0 +1,168 @@
+// Lists kernels, copies and fills through CUPTI's activity API.
+
+#include "Cuda.h"
+#include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringMap.h"
+#include "llvm/Demangle/Demangle.h"
+#include <map>
+#include <mutex>
+
+namespace kassay::cuda {
+namespace {
+
+constexpr CUpti_ActivityKind Kinds[] = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+                                        CUPTI_ACTIVITY_KIND_MEMCPY,
+                                        CUPTI_ACTIVITY_KIND_MEMSET};
+
+StringRef describeCopy(uint8_t Kind) {
+  switch (Kind) {
+  case CUPTI_ACTIVITY_MEMCPY_KIND_HTOD:
+    return "copy to the device";
+  case CUPTI_ACTIVITY_MEMCPY_KIND_DTOH:
+    return "copy to the host";
+  default:
+    return "copy on the device";
+  }
+}
+
+class ActivityTracer : public Tracer {
+public:
+  explicit ActivityTracer(uint64_t IgnoredFillBytes)
+      : IgnoredFillBytes(IgnoredFillBytes) {}
+  ~ActivityTracer() override {
+    if (Subscriber)
+      cupti().cuptiUnsubscribe(Subscriber);
+    Instance = nullptr;
+  }
+
+  Error open() {
+    KASSAY_TRY(cupti().status());
+    KASSAY_CUPTI(cuptiSubscribe, &Subscriber, onDriverCall, this);
+    Instance = this;
+    KASSAY_CUPTI(cuptiActivityRegisterCallbacks, onBufferWanted, onBufferFull);
+    return Error::success();
+  }
+
+  Error start(bool LearnOwners) override {
+    KASSAY_CUPTI(cuptiEnableDomain, LearnOwners, Subscriber,
+                 CUPTI_CB_DOMAIN_DRIVER_API);
+    for (CUpti_ActivityKind Kind : Kinds)
+      KASSAY_CUPTI(cuptiActivityEnable, Kind);
+    return Error::success();
+  }
+
+  Expected<std::vector<Activity>> stop(unsigned Calls) override {
+    KASSAY_CUPTI(cuptiEnableDomain, 0, Subscriber, CUPTI_CB_DOMAIN_DRIVER_API);
+    KASSAY_CUPTI(cuptiActivityFlushAll, CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+    for (CUpti_ActivityKind Kind : Kinds)
+      KASSAY_CUPTI(cuptiActivityDisable, Kind);
+    size_t Dropped = 0;
+    KASSAY_CUPTI(cuptiActivityGetNumDroppedRecords, nullptr, 0, &Dropped);
+    if (Dropped)
+      return fail("CUPTI dropped {0} activity records", Dropped);
+
+    std::scoped_lock Guard(Lock);
+    std::vector<Activity> Result;
+    for (auto &[Key, Sum] : std::exchange(Sums, {})) {
+      auto &[Kind, Name, By] = Key;
+      Result.push_back({Kind, llvm::demangle(Name), By, Sum.Count / Calls,
+                        Sum.Milliseconds / Calls, Sum.Bytes / Calls});
+    }
+    ByCorrelation.clear();
+    llvm::stable_sort(Result, [](const Activity &A, const Activity &B) {
+      return A.Milliseconds > B.Milliseconds;
+    });
+    return Result;
+  }
+
+private:
+  static void onDriverCall(void *Self, CUpti_CallbackDomain Domain,
+                           CUpti_CallbackId, const void *Data) {
+    const auto &Call = *static_cast<const CUpti_CallbackData *>(Data);
+    if (Domain == CUPTI_CB_DOMAIN_DRIVER_API &&
+        Call.callbackSite == CUPTI_API_ENTER)
+      static_cast<ActivityTracer *>(Self)->learn(Call);
+  }
+
+  void learn(const CUpti_CallbackData &Call) {
+    StringRef Function = Call.functionName;
+    std::scoped_lock Guard(Lock);
+    // Kernels go by name, which also finds them again in a replayed graph.
+    if (Function.starts_with("cuLaunchKernel") ||
+        Function.starts_with("cuLaunchCooperativeKernel")) {
+      if (Call.symbolName && !ByName.contains(Call.symbolName))
+        ByName[Call.symbolName] = ownerOfCurrentCall();
+    } else if (Function.starts_with("cuMemcpy") ||
+               Function.starts_with("cuMemset")) {
+      ByCorrelation[Call.correlationId] = ownerOfCurrentCall();
+    }
+  }
+
+  static void onBufferWanted(uint8_t **Buffer, size_t *Size, size_t *Records) {
+    *Size = 1 << 20;
+    *Buffer = static_cast<uint8_t *>(std::calloc(*Size, 1));
+    *Records = 0;
+  }
+
+  static void onBufferFull(CUcontext, uint32_t, uint8_t *Buffer, size_t,
+                           size_t Used) {
+    CUpti_Activity *Record = nullptr;
+    while (Instance && cupti().cuptiActivityGetNextRecord(
+                           Buffer, Used, &Record) == CUPTI_SUCCESS)
+      Instance->record(*Record);
+    std::free(Buffer);
+  }
+
+  void record(const CUpti_Activity &Record) {
+    std::scoped_lock Guard(Lock);
+    if (Record.kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
+      const auto &Copy = reinterpret_cast<const CUpti_ActivityMemcpy6 &>(Record);
+      addTransfer(ActivityKind::Copy, describeCopy(Copy.copyKind), Copy);
+    } else if (Record.kind == CUPTI_ACTIVITY_KIND_MEMSET) {
+      const auto &Fill = reinterpret_cast<const CUpti_ActivityMemset4 &>(Record);
+      if (Fill.bytes != IgnoredFillBytes)
+        addTransfer(ActivityKind::Fill, "memset", Fill);
+    } else if (Record.kind == Kinds[0]) {
+      const auto &Run = reinterpret_cast<const CUpti_ActivityKernel10 &>(Record);
+      StringRef Name = Run.name ? Run.name : "";
+      add({ActivityKind::Kernel, Name.str(), ByName.lookup(Name)},
+          Run.end - Run.start, 0);
+    }
+  }
+
+  /// A transfer has no name, so a timed call knows it again by its size.
+  void addTransfer(ActivityKind Kind, StringRef Name, const auto &Record) {
+    Owner &By = ByName[format("{0} of {1}", Name, uint64_t(Record.bytes))];
+    By = ByCorrelation.lookup_or(Record.correlationId, By);
+    add({Kind, Name.str(), By}, Record.end - Record.start, Record.bytes);
+  }
+
+  using Key = std::tuple<ActivityKind, std::string, Owner>;
+  void add(const Key &What, uint64_t Nanoseconds, uint64_t Bytes) {
+    Activity &Sum = Sums[What];
+    ++Sum.Count;
+    Sum.Milliseconds += static_cast<double>(Nanoseconds) / 1e6;
+    Sum.Bytes += static_cast<double>(Bytes);
+  }
+
+  /// CUPTI's buffer callbacks take no argument of ours.
+  static inline ActivityTracer *Instance = nullptr;
+
+  uint64_t IgnoredFillBytes;
+  CUpti_SubscriberHandle Subscriber = nullptr;
+  std::mutex Lock;
+  llvm::StringMap<Owner> ByName;
+  llvm::DenseMap<uint32_t, Owner> ByCorrelation;
+  std::map<Key, Activity> Sums;
+};
+
+} // namespace
+
+Expected<std::unique_ptr<Tracer>> createTracer(uint64_t IgnoredFillBytes) {
+  auto Created = std::make_unique<ActivityTracer>(IgnoredFillBytes);
+  KASSAY_TRY(Created->open());
+  return Created;
+}
+
+} // namespace kassay::cuda

@@ -1,0 +1,59 @@
+#include "kassay/Device/Device.h"
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+namespace kassay {
+namespace {
+
+class HostMemory : public SharedMemory {
+public:
+  HostMemory(Descriptor File, void *Address, uint64_t Bytes) {
+    Handle = std::move(File);
+    Data = static_cast<char *>(Address);
+    Size = Bytes;
+  }
+  ~HostMemory() override { ::munmap(Data, Size); }
+};
+
+class CpuDevice : public Device {
+public:
+  Expected<std::unique_ptr<SharedMemory>> allocate(uint64_t Bytes) override {
+    // Sealed, or the player could shrink it under the referee's reads.
+    Descriptor File(::memfd_create("kassay", MFD_CLOEXEC | MFD_ALLOW_SEALING));
+    if (!File || ::ftruncate(File.get(), static_cast<off_t>(Bytes)) != 0 ||
+        ::fcntl(File.get(), F_ADD_SEALS,
+                F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0)
+      return systemError("cannot allocate shared memory");
+    return map(std::move(File), Bytes);
+  }
+
+  Expected<std::unique_ptr<SharedMemory>> map(Descriptor Handle,
+                                              uint64_t Bytes) override {
+    void *Address = ::mmap(nullptr, Bytes, PROT_READ | PROT_WRITE, MAP_SHARED,
+                           Handle.get(), 0);
+    if (Address == MAP_FAILED)
+      return systemError("cannot map shared memory");
+    return std::make_unique<HostMemory>(std::move(Handle), Address, Bytes);
+  }
+
+  Error copy(char *Into, const char *From, uint64_t Bytes) override {
+    std::copy_n(From, Bytes, Into);
+    return Error::success();
+  }
+
+  Error synchronize() override { return Error::success(); }
+
+  /// Times on a CPU give no speedup, so its caches are left as they are.
+  Expected<llvm::MutableArrayRef<char>> evictCache() override {
+    return llvm::MutableArrayRef<char>();
+  }
+};
+
+} // namespace
+
+std::unique_ptr<Device> openCpuDevice() {
+  return std::make_unique<CpuDevice>();
+}
+
+} // namespace kassay

@@ -1,0 +1,102 @@
+// The CUDA driver and CUPTI, loaded on demand, with every result checked.
+
+#ifndef KASSAY_LIB_DEVICE_CUDA_H
+#define KASSAY_LIB_DEVICE_CUDA_H
+
+#include "kassay/Device/Device.h"
+#include "kassay/Support/SharedLibrary.h"
+#include <cuda.h>
+#include <cupti.h>
+#include <cupti_profiler_host.h>
+#include <cupti_profiler_target.h>
+#include <cupti_range_profiler.h>
+#include <cupti_target.h>
+
+namespace kassay::cuda {
+
+struct Driver : SharedLibrary {
+  using SharedLibrary::SharedLibrary;
+  KASSAY_IMPORT(cuInit);
+  KASSAY_IMPORT(cuGetErrorString);
+  KASSAY_IMPORT(cuDeviceGetName);
+  KASSAY_IMPORT(cuDeviceGetAttribute);
+  KASSAY_IMPORT(cuDeviceTotalMem);
+  KASSAY_IMPORT(cuDevicePrimaryCtxRetain);
+  KASSAY_IMPORT(cuCtxSetCurrent);
+  KASSAY_IMPORT(cuCtxSynchronize);
+  KASSAY_IMPORT(cuMemcpyDtoDAsync);
+  KASSAY_IMPORT(cuMemsetD8Async);
+  KASSAY_IMPORT(cuMemGetAllocationGranularity);
+  KASSAY_IMPORT(cuMemCreate);
+  KASSAY_IMPORT(cuMemRelease);
+  KASSAY_IMPORT(cuMemExportToShareableHandle);
+  KASSAY_IMPORT(cuMemImportFromShareableHandle);
+  KASSAY_IMPORT(cuMemAddressReserve);
+  KASSAY_IMPORT(cuMemAddressFree);
+  KASSAY_IMPORT(cuMemMap);
+  KASSAY_IMPORT(cuMemUnmap);
+  KASSAY_IMPORT(cuMemSetAccess);
+  KASSAY_IMPORT(cuEventCreate);
+  KASSAY_IMPORT(cuEventDestroy);
+  KASSAY_IMPORT(cuEventRecord);
+  KASSAY_IMPORT(cuEventElapsedTime);
+};
+
+struct Cupti : SharedLibrary {
+  using SharedLibrary::SharedLibrary;
+  KASSAY_IMPORT(cuptiGetResultString);
+  KASSAY_IMPORT(cuptiSubscribe);
+  KASSAY_IMPORT(cuptiUnsubscribe);
+  KASSAY_IMPORT(cuptiEnableDomain);
+  KASSAY_IMPORT(cuptiActivityRegisterCallbacks);
+  KASSAY_IMPORT(cuptiActivityEnable);
+  KASSAY_IMPORT(cuptiActivityDisable);
+  KASSAY_IMPORT(cuptiActivityFlushAll);
+  KASSAY_IMPORT(cuptiActivityGetNextRecord);
+  KASSAY_IMPORT(cuptiActivityGetNumDroppedRecords);
+  KASSAY_IMPORT(cuptiProfilerInitialize);
+  KASSAY_IMPORT(cuptiDeviceGetChipName);
+  KASSAY_IMPORT(cuptiProfilerHostInitialize);
+  KASSAY_IMPORT(cuptiProfilerHostDeinitialize);
+  KASSAY_IMPORT(cuptiProfilerHostConfigAddMetrics);
+  KASSAY_IMPORT(cuptiProfilerHostGetConfigImageSize);
+  KASSAY_IMPORT(cuptiProfilerHostGetConfigImage);
+  KASSAY_IMPORT(cuptiProfilerHostEvaluateToGpuValues);
+  KASSAY_IMPORT(cuptiRangeProfilerEnable);
+  KASSAY_IMPORT(cuptiRangeProfilerDisable);
+  KASSAY_IMPORT(cuptiRangeProfilerGetCounterDataSize);
+  KASSAY_IMPORT(cuptiRangeProfilerCounterDataImageInitialize);
+  KASSAY_IMPORT(cuptiRangeProfilerSetConfig);
+  KASSAY_IMPORT(cuptiRangeProfilerStart);
+  KASSAY_IMPORT(cuptiRangeProfilerStop);
+  KASSAY_IMPORT(cuptiRangeProfilerPushRange);
+  KASSAY_IMPORT(cuptiRangeProfilerPopRange);
+  KASSAY_IMPORT(cuptiRangeProfilerDecodeData);
+};
+
+/// Check status() before the first use of either.
+const Driver &driver();
+const Cupti &cupti();
+
+Error check(CUresult Result, StringRef Call);
+Error check(CUptiResult Result, StringRef Call);
+
+/// A tracer that leaves out fills of \p IgnoredFillBytes, which are our own.
+Expected<std::unique_ptr<Tracer>> createTracer(uint64_t IgnoredFillBytes);
+
+/// The owner of the driver call that this thread is making.
+Owner ownerOfCurrentCall();
+
+Expected<Counters> countRange(CUcontext Context, Device::Work Prepare,
+                              Device::Work Call);
+
+} // namespace kassay::cuda
+
+#define KASSAY_CU(Function, ...)                                               \
+  KASSAY_TRY(::kassay::cuda::check(                                            \
+      ::kassay::cuda::driver().Function(__VA_ARGS__), #Function))
+#define KASSAY_CUPTI(Function, ...)                                            \
+  KASSAY_TRY(::kassay::cuda::check(                                            \
+      ::kassay::cuda::cupti().Function(__VA_ARGS__), #Function))
+
+#endif

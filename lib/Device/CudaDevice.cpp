@@ -1,0 +1,196 @@
+#include "Cuda.h"
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/Support/MathExtras.h"
+#include <cuda_runtime_api.h>
+
+namespace kassay {
+
+using namespace cuda;
+
+namespace {
+
+/// kassay picks the GPU through CUDA_VISIBLE_DEVICES.
+constexpr CUdevice Ordinal = 0;
+
+CUdeviceptr address(const char *Pointer) {
+  return reinterpret_cast<CUdeviceptr>(Pointer);
+}
+
+/// Virtual-memory handles travel as descriptors, which cross users and
+/// namespaces and show the other process nothing but this one allocation.
+class DeviceMemory : public SharedMemory {
+public:
+  ~DeviceMemory() override {
+    // After a fault these fail, and the end of the process does the same job.
+    if (Mapped)
+      driver().cuMemUnmap(Address, Size);
+    if (Address)
+      driver().cuMemAddressFree(Address, Size);
+    if (Allocation)
+      driver().cuMemRelease(Allocation);
+  }
+
+  Error create(uint64_t Bytes) {
+    CUmemAllocationProp Properties = {};
+    Properties.type = CU_MEM_ALLOCATION_TYPE_PINNED;
+    Properties.requestedHandleTypes = HandleType;
+    Properties.location = Place;
+    size_t Granule = 0;
+    KASSAY_CU(cuMemGetAllocationGranularity, &Granule, &Properties,
+              CU_MEM_ALLOC_GRANULARITY_RECOMMENDED);
+    Size = llvm::alignTo(Bytes, Granule);
+    KASSAY_CU(cuMemCreate, &Allocation, Size, &Properties, 0);
+    int FD = -1;
+    KASSAY_CU(cuMemExportToShareableHandle, &FD, Allocation, HandleType, 0);
+    Handle = Descriptor(FD);
+    return map();
+  }
+
+  Error open(const Descriptor &Exported, uint64_t Bytes) {
+    Size = Bytes;
+    KASSAY_CU(cuMemImportFromShareableHandle, &Allocation,
+              reinterpret_cast<void *>(intptr_t(Exported.get())), HandleType);
+    return map();
+  }
+
+private:
+  Error map() {
+    KASSAY_CU(cuMemAddressReserve, &Address, Size, 0, 0, 0);
+    KASSAY_CU(cuMemMap, Address, Size, 0, Allocation, 0);
+    Mapped = true;
+    CUmemAccessDesc Access = {Place, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+    KASSAY_CU(cuMemSetAccess, Address, Size, &Access, 1);
+    Data = reinterpret_cast<char *>(Address);
+    return Error::success();
+  }
+
+  static constexpr auto HandleType = CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR;
+  static constexpr CUmemLocation Place = {CU_MEM_LOCATION_TYPE_DEVICE, Ordinal};
+  CUmemGenericAllocationHandle Allocation = 0;
+  CUdeviceptr Address = 0;
+  bool Mapped = false;
+};
+
+struct Runtime : SharedLibrary {
+  using SharedLibrary::SharedLibrary;
+  KASSAY_IMPORT(cudaGetLastError);
+  KASSAY_IMPORT(cudaGetErrorString);
+};
+
+class CudaDevice : public Device {
+public:
+  Error open(const DeviceInfo &Info) {
+    KASSAY_TRY(driver().status());
+    KASSAY_TRY(Cudart.status());
+    KASSAY_CU(cuInit, 0);
+    // torch uses the primary context too. It lasts as long as the process.
+    KASSAY_CU(cuDevicePrimaryCtxRetain, &Context, Ordinal);
+    KASSAY_CU(cuCtxSetCurrent, Context);
+    // The tracer knows our fill from a model's by its odd size.
+    EvictionBytes = 2 * Info.CacheBytes + 3 * uint64_t(4096);
+    return Eviction.create(EvictionBytes);
+  }
+
+  Expected<std::unique_ptr<SharedMemory>> allocate(uint64_t Bytes) override {
+    auto Memory = std::make_unique<DeviceMemory>();
+    KASSAY_TRY(Memory->create(Bytes));
+    return Memory;
+  }
+
+  Expected<std::unique_ptr<SharedMemory>> map(Descriptor Handle,
+                                              uint64_t Bytes) override {
+    auto Memory = std::make_unique<DeviceMemory>();
+    KASSAY_TRY(Memory->open(Handle, Bytes));
+    return Memory;
+  }
+
+  Error copy(char *Into, const char *From, uint64_t Bytes) override {
+    KASSAY_CU(cuMemcpyDtoDAsync, address(Into), address(From), Bytes, nullptr);
+    return Error::success();
+  }
+
+  Error synchronize() override {
+    KASSAY_CU(cuCtxSynchronize);
+    if (cudaError_t Refusal = Cudart.cudaGetLastError())
+      return fail("a CUDA call failed and nothing checked it: {0}",
+                  Cudart.cudaGetErrorString(Refusal));
+    return Error::success();
+  }
+
+  Expected<llvm::MutableArrayRef<char>> evictCache() override {
+    KASSAY_CU(cuMemsetD8Async, address(Eviction.data()), 42, EvictionBytes,
+              nullptr);
+    return llvm::MutableArrayRef(Eviction.data(), EvictionBytes);
+  }
+
+  Expected<double> timeOnDefaultStream(Work Call) override {
+    CUevent Events[2] = {};
+    llvm::scope_exit Destroy([&] {
+      for (CUevent Event : Events)
+        if (Event)
+          driver().cuEventDestroy(Event);
+    });
+    for (CUevent &Event : Events)
+      KASSAY_CU(cuEventCreate, &Event, CU_EVENT_DEFAULT);
+    KASSAY_CU(cuEventRecord, Events[0], nullptr);
+    KASSAY_TRY(Call());
+    KASSAY_CU(cuEventRecord, Events[1], nullptr);
+    KASSAY_TRY(synchronize());
+    float Milliseconds = 0;
+    KASSAY_CU(cuEventElapsedTime, &Milliseconds, Events[0], Events[1]);
+    return Milliseconds;
+  }
+
+  Expected<Tracer &> tracer() override {
+    if (!Activities)
+      KASSAY_TRY(createTracer(EvictionBytes).moveInto(Activities));
+    return *Activities;
+  }
+
+  Expected<Counters> count(Work Prepare, Work Call) override {
+    return countRange(Context, Prepare, Call);
+  }
+
+private:
+  Runtime Cudart{cudaLibraryName("cudart")};
+  CUcontext Context = nullptr;
+  DeviceMemory Eviction;
+  uint64_t EvictionBytes = 0;
+  std::unique_ptr<Tracer> Activities;
+};
+
+} // namespace
+
+Expected<DeviceInfo> describeCudaDevice() {
+  if (Error Missing = driver().status())
+    return fail("no usable NVIDIA driver ({0})", toString(std::move(Missing)));
+  KASSAY_CU(cuInit, 0);
+  char Name[256] = {};
+  KASSAY_CU(cuDeviceGetName, Name, sizeof(Name) - 1, Ordinal);
+  size_t Memory = 0;
+  KASSAY_CU(cuDeviceTotalMem, &Memory, Ordinal);
+  int Major = 0, Minor = 0, Cache = 0, KiloHertz = 0, BusBits = 0;
+  for (auto [Into, Attribute] :
+       {std::pair(&Major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
+        {&Minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR},
+        {&Cache, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE},
+        {&KiloHertz, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE},
+        {&BusBits, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH}})
+    KASSAY_CU(cuDeviceGetAttribute, Into, Attribute, Ordinal);
+  constexpr double TransfersPerCycle = 2;
+  return DeviceInfo{.Kind = "cuda",
+                    .Name = Name,
+                    .Architecture = static_cast<unsigned>(Major * 10 + Minor),
+                    .MemoryBytes = Memory,
+                    .CacheBytes = static_cast<uint64_t>(Cache),
+                    .PeakBytesPerSecond =
+                        TransfersPerCycle * KiloHertz * 1e3 * BusBits / 8};
+}
+
+Expected<std::unique_ptr<Device>> openCudaDevice(const DeviceInfo &Info) {
+  auto Opened = std::make_unique<CudaDevice>();
+  KASSAY_TRY(Opened->open(Info));
+  return Opened;
+}
+
+} // namespace kassay

@@ -1,0 +1,29 @@
+#include "kassay/Device/Device.h"
+#include "kassay/Support/Channel.h"
+
+namespace kassay {
+
+char BadAccessError::ID;
+
+Expected<double> Device::timeToCompletion(Work Call) {
+  Clock::time_point Start = Clock::now();
+  KASSAY_TRY(Call());
+  KASSAY_TRY(synchronize());
+  return secondsSince(Start) * 1e3;
+}
+
+Expected<Tracer &> Device::tracer() {
+  return fail("this device has no activity tracing");
+}
+
+Expected<Counters> Device::count(Work Prepare, Work Call) {
+  return fail("this device has no hardware counters");
+}
+
+Expected<std::unique_ptr<Device>> openDevice(const DeviceInfo &Info) {
+  if (Info.isGpu())
+    return openCudaDevice(Info);
+  return openCpuDevice();
+}
+
+} // namespace kassay

@@ -1,0 +1,2 @@
+// Precompiled for C++ that does not use torch.
+#include <cstddef>

@@ -1,0 +1,2 @@
+// Precompiled for C++ that includes torch/extension.h.
+#include "kassay/Thunks.h"

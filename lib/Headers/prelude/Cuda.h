@@ -1,0 +1,2 @@
+// Precompiled for CUDA that does not use torch.
+#include "kassay/Nvcc.h"

@@ -1,0 +1,1 @@
+"""The parts of KernelAssay that only Python can do: parsing and loading Python."""

@@ -1,0 +1,55 @@
+"""Takes the tensors out of trees of arguments and results, and puts them back."""
+
+import base64
+import io
+import pickle
+from collections.abc import Iterator, Mapping
+
+import torch
+
+from kassay.failures import BadOutputError
+
+NamedTensors = list[tuple[str, torch.Tensor]]
+
+
+def split(tree: object) -> tuple[str, list[torch.Tensor]]:
+    """The skeleton of `tree`, and its distinct tensors."""
+    tensors: dict[int, torch.Tensor] = {}
+
+    class Pickler(pickle.Pickler):
+        def persistent_id(self, value: object) -> int | None:
+            if not isinstance(value, torch.Tensor):
+                return None
+            tensors.setdefault(id(value), value)
+            return list(tensors).index(id(value))
+
+    stream = io.BytesIO()
+    Pickler(stream).dump(tree)
+    return base64.b64encode(stream.getvalue()).decode(), list(tensors.values())
+
+
+def join(skeleton: str, tensors: list[torch.Tensor]) -> list[object]:
+    """The inverse of `split`. The skeleton must come from the problem, which is trusted."""
+
+    class Unpickler(pickle.Unpickler):
+        def persistent_load(self, index: int) -> torch.Tensor:
+            return tensors[index]
+
+    return list(Unpickler(io.BytesIO(base64.b64decode(skeleton))).load())
+
+
+def leaves(tree: object, device: torch.device, path: str = "output") -> Iterator[tuple[str, torch.Tensor]]:
+    """The tensors and numbers in a result, named by their places."""
+    if type(tree) is torch.Tensor or type(tree) is torch.nn.Parameter:
+        dense = tree if tree.layout is torch.strided else torch.Tensor.to_dense(tree)
+        yield (path if tree.device.type == device.type else f"{path} on {tree.device}"), dense
+    elif isinstance(tree, bool | int | float | complex):
+        yield path, torch.tensor(tree)
+    elif isinstance(tree, Mapping):
+        for key in sorted(tree, key=repr):
+            yield from leaves(tree[key], device, f"{path}[{key!r}]")
+    elif isinstance(tree, tuple | list):
+        for index, item in enumerate(tree):
+            yield from leaves(item, device, f"{path}[{index}]")
+    elif tree is not None:
+        raise BadOutputError(f"{path} is a {type(tree).__name__}, not a plain tensor or a number")

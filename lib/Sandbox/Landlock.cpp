@@ -1,0 +1,81 @@
+#include "Layers.h"
+#include "kassay/Support/Files.h"
+#include <fcntl.h>
+#include <glob.h>
+#include <linux/landlock.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+namespace kassay::sandbox {
+
+// What later kernels added, spelled out so that older headers build it too.
+static constexpr uint64_t Refer = 1U << 13;    // ABI 2
+static constexpr uint64_t Truncate = 1U << 14; // ABI 3
+static constexpr uint64_t ScopeSocketsAndSignals = 3; // ABI 6
+
+static constexpr uint64_t Read = LANDLOCK_ACCESS_FS_EXECUTE |
+                                 LANDLOCK_ACCESS_FS_READ_FILE |
+                                 LANDLOCK_ACCESS_FS_READ_DIR;
+static constexpr uint64_t Write = LANDLOCK_ACCESS_FS_WRITE_FILE | Truncate;
+static constexpr uint64_t ForFiles =
+    LANDLOCK_ACCESS_FS_EXECUTE | LANDLOCK_ACCESS_FS_READ_FILE | Write;
+
+static long version() {
+  return ::syscall(SYS_landlock_create_ruleset, nullptr, 0,
+                   LANDLOCK_CREATE_RULESET_VERSION);
+}
+
+bool hasLandlock() { return version() >= 1; }
+
+bool restrictFiles(const SandboxPolicy &Policy) {
+  long Version = version();
+  if (Version < 1)
+    return false;
+  struct {
+    uint64_t Files, Network, Scopes;
+  } Handled = {(Refer - 1) | (Version >= 2 ? Refer : 0) |
+                   (Version >= 3 ? Truncate : 0),
+               0, Version >= 6 ? ScopeSocketsAndSignals : 0};
+  Descriptor Rules(static_cast<int>(
+      ::syscall(SYS_landlock_create_ruleset, &Handled, sizeof(Handled), 0)));
+  if (!Rules)
+    return false;
+
+  // A path that cannot be added stays forbidden.
+  auto Allow = [&](const char *Path, uint64_t Access) {
+    Descriptor FD(::open(Path, O_PATH | O_CLOEXEC));
+    struct stat Info;
+    if (!FD || ::fstat(FD.get(), &Info) != 0)
+      return;
+    if (!S_ISDIR(Info.st_mode))
+      Access &= ForFiles;
+    landlock_path_beneath_attr Rule = {Access & Handled.Files, FD.get()};
+    ::syscall(SYS_landlock_add_rule, Rules.get(), LANDLOCK_RULE_PATH_BENEATH,
+              &Rule, 0);
+  };
+
+  for (const char *Path :
+       {"/usr", "/bin", "/lib", "/lib64", "/sys", "/proc", "/etc/ld.so.cache",
+        "/etc/localtime", "/etc/os-release", "/dev/urandom", "/dev/random"})
+    Allow(Path, Read);
+  for (const std::string &Path : Policy.Readable)
+    Allow(Path.c_str(), Read);
+  for (const char *Path : {"/dev/null", "/dev/zero"})
+    Allow(Path, Read | Write);
+  Allow(Policy.Scratch.c_str(), Handled.Files);
+
+  if (Policy.Gpu) {
+    // The driver names its threads through /proc, and will not start otherwise.
+    Allow("/proc", Read | Write);
+    Allow("/dev/dxg", Read | Write);
+    glob_t Devices;
+    if (::glob("/dev/nvidia*", 0, nullptr, &Devices) == 0)
+      for (const char *Path : ArrayRef(Devices.gl_pathv, Devices.gl_pathc))
+        Allow(Path, Read | Write);
+    ::globfree(&Devices);
+  }
+  return ::syscall(SYS_landlock_restrict_self, Rules.get(), 0) == 0;
+}
+
+} // namespace kassay::sandbox

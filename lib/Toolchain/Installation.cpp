@@ -1,0 +1,132 @@
+#include "kassay/Toolchain/Installation.h"
+#include "kassay/Support/Process.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Program.h"
+
+namespace fs = llvm::sys::fs;
+
+namespace kassay {
+
+static std::string variable(const char *Name) {
+  const char *Value = std::getenv(Name);
+  return Value ? Value : "";
+}
+
+/// What stands between \p Before and the next of \p Ends in the file \p Path.
+static std::string valueIn(StringRef Path, StringRef Before, StringRef Ends) {
+  std::string Text = llvm::expectedToOptional(readFile(Path)).value_or("");
+  StringRef Rest = StringRef(Text).split(Before).second;
+  return Rest.take_front(Rest.find_first_of(Ends)).str();
+}
+
+static Expected<std::string> choosePython(StringRef Default) {
+  std::string Name = variable("KASSAY_PYTHON");
+  if (Name.empty())
+    Name = fs::can_execute(Default) ? Default : "python3";
+  if (llvm::ErrorOr<std::string> Found = llvm::sys::findProgramByName(Name))
+    return absolutePath(*Found);
+  return fail("cannot find {0}; set KASSAY_PYTHON to a Python that has torch",
+              Name);
+}
+
+static void findCuda(Installation &Found) {
+  std::vector<std::string> Candidates = {variable("CUDA_HOME")};
+  if (!Found.Torch.empty())
+    Candidates.push_back(joinPath(parentPath(Found.Torch), "nvidia/cu13"));
+  llvm::SmallString<128> Nvcc;
+  if (llvm::ErrorOr<std::string> OnPath = llvm::sys::findProgramByName("nvcc");
+      OnPath && !fs::real_path(*OnPath, Nvcc))
+    Candidates.push_back(parentPath(parentPath(Nvcc)));
+  Candidates.emplace_back("/usr/local/cuda");
+
+  // torch's own wheels bring a part of the headers, which is not enough.
+  for (const std::string &Root : Candidates)
+    if (!Root.empty() && fs::exists(Root + "/include/crt/host_config.h") &&
+        llvm::to_integer(valueIn(Root + "/include/cuda_runtime_api.h",
+                                 "#define CUDART_VERSION  ", "\n"),
+                         Found.CudaVersion)) {
+      Found.Cuda = absolutePath(Root);
+      return;
+    }
+}
+
+Expected<Installation> Installation::discover(StringRef Executable,
+                                              StringRef DefaultPython) {
+  Installation Own;
+  Own.Resources = joinPath(parentPath(parentPath(Executable)), "lib/kassay");
+  if (!fs::is_directory(Own.Resources))
+    return fail("{0} is missing; kassay needs it beside its own folder",
+                Own.Resources);
+  KASSAY_TRY(choosePython(DefaultPython).moveInto(Own.Python));
+  KASSAY_LET(Output, captureOutput(Own.pythonCommand("environment", false), 60));
+  KASSAY_LET(Parsed, parseJSON(Output));
+  KASSAY_LET(Found, decode<Installation>(Parsed));
+  Found.Executable = Executable;
+  Found.Resources = Own.Resources;
+  if (!Found.Torch.empty())
+    Found.TorchVersion =
+        valueIn(Found.Torch + "/version.py", "\n__version__ = '", "'");
+  findCuda(Found);
+  return Found;
+}
+
+Error Installation::requireHeaders() const {
+  if (Torch.empty())
+    return fail("{0} has no torch; 'kassay doctor' says how to get it", Python);
+  if (!fs::exists(PythonInclude + "/Python.h"))
+    return fail("{0} lacks Python.h; 'kassay doctor' says how to get it",
+                PythonInclude);
+  if (Cuda.empty())
+    return fail("found no CUDA headers; 'kassay doctor' says how to get them");
+  return Error::success();
+}
+
+std::vector<std::string> Installation::pythonCommand(StringRef Module,
+                                                     bool Bare) const {
+  // The first entry of the path would be the working directory, where a
+  // submission might be called torch.py.
+  std::vector<std::string> Command = {Python, "-u"};
+  if (Bare)
+    llvm::append_values(Command, "-I", "-S", "-W", "ignore");
+  llvm::append_values(
+      Command, "-c",
+      format("import sys; sys.path[:] = [sys.argv.pop(1), *filter(None, "
+             "sys.path)]; from kassay.{0} import main; main()",
+             Module),
+      Resources + "/python");
+  return Command;
+}
+
+std::vector<std::string> Installation::libraryDirectories() const {
+  std::string Packages = parentPath(Torch);
+  return {Torch + "/lib", Packages + "/nvidia/cu13/lib",
+          Packages + "/nvidia/cudnn/lib", Cuda + "/lib64", Cuda + "/lib"};
+}
+
+std::string Installation::findLibrary(StringRef Stem) const {
+  std::string Prefix = format("lib{0}.so", Stem);
+  for (const std::string &Directory : libraryDirectories()) {
+    std::error_code EC;
+    for (fs::directory_iterator I(Directory, EC), End; I != End && !EC;
+         I.increment(EC))
+      if (llvm::sys::path::filename(I->path()).starts_with(Prefix))
+        return I->path();
+  }
+  return "";
+}
+
+std::vector<std::string> Installation::readablePaths() const {
+  std::vector<std::string> Paths = PythonPaths;
+  llvm::append_values(Paths, Resources, PythonInclude, Torch, Cuda);
+  llvm::append_range(Paths, IncludeRoots);
+  std::string Libraries = variable("LD_LIBRARY_PATH");
+  for (StringRef Directory : llvm::split(Libraries, ':'))
+    if (Directory.starts_with("/"))
+      Paths.push_back(Directory.str());
+  return Paths;
+}
+
+} // namespace kassay

@@ -1,0 +1,162 @@
+#include "Driver.h"
+#include "kassay/Support/Cache.h"
+#include "kassay/Support/JSON.h"
+#include "kassay/Toolchain/Clang.h"
+#include "clang/Frontend/CompilerInstance.h"
+#include "clang/Frontend/FrontendActions.h"
+#include "clang/Frontend/MultiplexConsumer.h"
+#include "clang/Lex/DependencyDirectivesScanner.h"
+#include "clang/Sema/Sema.h"
+#include "clang/Sema/SemaConsumer.h"
+#include "llvm/Support/FileSystem.h"
+
+using namespace clang;
+
+namespace kassay {
+
+/// The macros that submissions set and that change a library's headers.
+static constexpr llvm::StringLiteral KnownSwitches[] = {
+    "NDEBUG",
+    "TORCH_API_INCLUDE_EXTENSION_H",
+    "__CUDA_NO_BFLOAT16_CONVERSIONS__",
+    "__CUDA_NO_BFLOAT16_OPERATORS__",
+    "__CUDA_NO_BFLOAT162_OPERATORS__",
+    "__CUDA_NO_HALF_CONVERSIONS__",
+    "__CUDA_NO_HALF_OPERATORS__",
+    "__CUDA_NO_HALF2_OPERATORS__"};
+
+static Prelude makePrelude(PreludeKind Kind, const CompileFlags &Flags) {
+  Prelude Made = {Kind, Flags.Standard};
+  for (StringRef Switch : KnownSwitches) {
+    bool Defined = false;
+    for (StringRef Macro : Flags.Macros)
+      if (Macro.drop_front(2).split('=').first == Switch)
+        Defined = Macro.starts_with("-D");
+    if (Defined)
+      Made.Switches.push_back(Switch.str());
+  }
+  return Made;
+}
+
+/// The headers that \p Text includes outside any conditional.
+static std::vector<StringRef> certainIncludes(StringRef Text) {
+  using namespace dependency_directives_scan;
+  SmallVector<dependency_directives_scan::Token> Tokens;
+  SmallVector<Directive> Directives;
+  // After an error, what it has found so far is still right.
+  scanSourceForDependencyDirectives(Text, Tokens, Directives);
+  std::vector<StringRef> Names;
+  int Depth = 0;
+  for (const Directive &D : Directives) {
+    Depth += llvm::is_contained({pp_if, pp_ifdef, pp_ifndef}, D.Kind);
+    Depth -= D.Kind == pp_endif;
+    if (D.Kind == pp_include && Depth == 0 && D.Tokens.size() > 2)
+      Names.push_back(
+          Text.substr(D.Tokens[2].Offset, D.Tokens[2].Length).trim("<>\""));
+  }
+  return Names;
+}
+
+Prelude Prelude::forHost(StringRef Text, bool IsCuda, const CompileFlags &Flags) {
+  std::vector<StringRef> Included = certainIncludes(Text);
+  auto Has = [&](StringRef Name) { return llvm::is_contained(Included, Name); };
+  if (Has("torch/extension.h") || Has("torch/torch.h"))
+    return makePrelude(
+        IsCuda ? PreludeKind::CudaExtension : PreludeKind::CppExtension, Flags);
+  if (IsCuda && (Has("torch/types.h") || Has("ATen/ATen.h")))
+    return makePrelude(PreludeKind::CudaTypes, Flags);
+  return makePrelude(IsCuda ? PreludeKind::Cuda : PreludeKind::Cpp, Flags);
+}
+
+Prelude Prelude::forDevice(const CompileFlags &Flags) {
+  Prelude Made = makePrelude(PreludeKind::Device, Flags);
+  Made.Architecture = Flags.Target.realName();
+  return Made;
+}
+
+/// A precompiled header knows a file again by its size and time.
+static std::string stamp(const std::string &Path) {
+  llvm::sys::fs::file_status Status;
+  if (llvm::sys::fs::status(Path, Status))
+    return Path;
+  return format("{0} {1} {2}", Path, Status.getSize(),
+                llvm::sys::toTimeT(Status.getLastModificationTime()));
+}
+
+std::string toolchainKey(const Installation &Machine) {
+  // One file stands for each package, since an upgrade rewrites them all.
+  std::vector<std::string> Parts = {
+      KASSAY_VERSION " " LLVM_VERSION_STRING,
+      Machine.TorchVersion,
+      stamp(Machine.Torch + "/include/torch/extension.h"),
+      stamp(Machine.Cuda + "/include/cuda_runtime.h"),
+      stamp(Machine.Cuda + "/include/crt/host_config.h"),
+      stamp(Machine.PythonInclude + "/Python.h")};
+  for (const std::string &Directory : systemIncludeDirectories(Machine))
+    llvm::append_values(Parts, stamp(Directory + "/vector"),
+                        stamp(Directory + "/stdint.h"));
+  std::error_code EC;
+  for (llvm::sys::fs::recursive_directory_iterator
+           I(Machine.Resources + "/include", EC),
+       End;
+       I != End && !EC; I.increment(EC))
+    if (I->type() != llvm::sys::fs::file_type::directory_file)
+      Parts.push_back(stamp(I->path()));
+  return contentKey(Parts);
+}
+
+std::string Prelude::cacheName(const Installation &Machine) const {
+  return format("{0}-{1}.pch", spell(Kind),
+                contentKey({toolchainKey(Machine), printJSON(encode(*this))}));
+}
+
+namespace {
+
+/// Does once, in the header, what Clang leaves to the end of every file that
+/// uses it. For torch that is two seconds a file.
+class FinishPendingWork : public SemaConsumer {
+  void InitializeSema(Sema &Actions) override { S = &Actions; }
+  void HandleTranslationUnit(ASTContext &) override {
+    do
+      S->PerformPendingInstantiations();
+    while (S->DefineUsedVTables());
+    // Searching the libraries' own functions for calls across host and device.
+    S->DeclsToCheckForDeferredDiags.clear();
+  }
+
+  Sema *S = nullptr;
+};
+
+class PreludeAction : public GeneratePCHAction {
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Compiler,
+                                                 StringRef File) override {
+    std::vector<std::unique_ptr<ASTConsumer>> Consumers;
+    Consumers.push_back(std::make_unique<FinishPendingWork>());
+    Consumers.push_back(GeneratePCHAction::CreateASTConsumer(Compiler, File));
+    if (!Consumers.back())
+      return nullptr;
+    return std::make_unique<MultiplexConsumer>(std::move(Consumers));
+  }
+};
+
+} // namespace
+
+Error Prelude::compile(const Installation &Machine, StringRef Output) const {
+  ClangJob Job = {.Header = *this,
+                  .Flags = {.Standard = Standard},
+                  .MainFile = format("{0}/include/kassay/prelude/{1}.h",
+                                     Machine.Resources, spell(Kind))};
+  for (const std::string &Switch : Switches)
+    Job.Flags.Macros.push_back("-D" + Switch);
+  TextDiagnosticBuffer Diagnostics;
+  KASSAY_LET(Compiler, createCompiler(Machine, Job, Diagnostics));
+  Compiler->getFrontendOpts().OutputFile = Output;
+  Compiler->getFrontendOpts().UseTemporary = false;
+  Compiler->getLangOpts().PCHInstantiateTemplates = true;
+  PreludeAction Action;
+  bool Succeeded = Compiler->ExecuteAction(Action);
+  KASSAY_TRY(firstError(Diagnostics));
+  return Succeeded ? Error::success() : fail("Clang wrote no header");
+}
+
+} // namespace kassay
