@@ -5,7 +5,7 @@ find_package(range-v3 REQUIRED CONFIG)
 # installed, so their libraries are found directly. They are linked statically
 # where the distribution allows, so that kassay can be copied to a GPU host.
 llvm_map_components_to_libnames(KASSAY_LLVM_LIBRARIES
-  AllTargetsCodeGens AllTargetsAsmParsers AllTargetsDescs AllTargetsInfos
+  ${LLVM_NATIVE_ARCH}
   Coverage Extensions FrontendDriver FrontendHLSL FrontendOpenMP LTO DTLTO Option Passes
   Plugins WindowsDriver)
 set(KASSAY_COMPILER_LIBRARIES)

@@ -7,7 +7,7 @@ target_include_directories(KassayOptions SYSTEM INTERFACE
   ${LLVM_INCLUDE_DIRS} ${KASSAY_CUDA_HEADERS})
 target_compile_definitions(KassayOptions INTERFACE KASSAY_VERSION="${PROJECT_VERSION}")
 target_compile_options(KassayOptions INTERFACE
-  -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers
+  -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers -Wno-deprecated-declarations
   -ffunction-sections -fdata-sections)
 target_link_options(KassayOptions INTERFACE -fuse-ld=lld LINKER:--gc-sections)
 target_link_libraries(KassayOptions INTERFACE range-v3::range-v3)

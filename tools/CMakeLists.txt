@@ -1,0 +1,8 @@
+add_executable(kassay kassay/Main.cpp)
+target_compile_definitions(kassay PRIVATE KASSAY_DEFAULT_PYTHON="${KASSAY_PYTHON}")
+target_link_libraries(kassay PRIVATE KassayAllChecks KassayDriver KassayReport)
+# Every worker starts this executable afresh, and relocating it would be a tenth
+# of a check.
+set_target_properties(kassay PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+target_link_options(kassay PRIVATE -no-pie LINKER:--as-needed)
+add_dependencies(kassay KassayRuntime)

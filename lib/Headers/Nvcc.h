@@ -8,10 +8,12 @@
 // Clang's wrapper has these for the device alone.
 #define KASSAY_MIN_MAX(Result, Left, Right)                                    \
   static inline __host__ Result min(Left A, Right B) {                         \
-    return Result(A) < Result(B) ? Result(A) : Result(B);                      \
+    Result X = A, Y = B;                                                       \
+    return X < Y ? X : Y;                                                      \
   }                                                                            \
   static inline __host__ Result max(Left A, Right B) {                         \
-    return Result(A) > Result(B) ? Result(A) : Result(B);                      \
+    Result X = A, Y = B;                                                       \
+    return X > Y ? X : Y;                                                      \
   }
 #define KASSAY_MIN_MAX_PAIR(Narrow, Wide)                                      \
   KASSAY_MIN_MAX(Narrow, Narrow, Narrow)                                       \
@@ -24,10 +26,6 @@ KASSAY_MIN_MAX_PAIR(long long, unsigned long long)
 KASSAY_MIN_MAX_PAIR(float, double)
 #undef KASSAY_MIN_MAX_PAIR
 #undef KASSAY_MIN_MAX
-
-static inline __host__ float rsqrtf(float X) { return 1 / __builtin_sqrtf(X); }
-static inline __host__ float rsqrt(float X) { return rsqrtf(X); }
-static inline __host__ double rsqrt(double X) { return 1 / __builtin_sqrt(X); }
 
 // Clang's wrapper lacks this. It is only ever analysed: NVRTC makes the code.
 extern "C" __device__ __attribute__((const)) float __nv_fast_tanhf(float);

@@ -23,6 +23,14 @@ std::string contentKey(ArrayRef<std::string> Parts) {
   return llvm::toHex(Hash.final<20>(), /*LowerCase=*/true);
 }
 
+std::string fileStamp(const std::string &Path) {
+  fs::file_status Status;
+  if (fs::status(Path, Status))
+    return Path;
+  return format("{0} {1} {2}", Path, Status.getSize(),
+                llvm::sys::toTimeT(Status.getLastModificationTime()));
+}
+
 std::string Cache::defaultDirectory() {
   if (const char *Chosen = std::getenv("KASSAY_CACHE"); Chosen && *Chosen)
     return absolutePath(Chosen);
@@ -48,6 +56,12 @@ std::optional<std::string> Cache::find(StringRef Name) const {
   return Path;
 }
 
+Error Cache::create() const {
+  if (std::error_code EC = fs::create_directories(Directory))
+    return fail("cannot make the cache folder {0}: {1}; set KASSAY_CACHE to another", Directory, EC.message());
+  return Error::success();
+}
+
 void Cache::prune() const {
   llvm::CachePruningPolicy Policy;
   Policy.Interval = std::chrono::minutes(5);
@@ -61,10 +75,7 @@ Expected<std::string>
 Cache::obtain(StringRef Name, llvm::function_ref<Error(StringRef)> Make) const {
   if (std::optional<std::string> Found = find(Name))
     return *Found;
-  if (std::error_code EC = fs::create_directories(Directory))
-    return fail("cannot make the cache folder {0}: {1}; set KASSAY_CACHE to "
-                "another",
-                Directory, EC.message());
+  KASSAY_TRY(create());
   prune();
 
   // The kernel drops the lock of a process that dies, so none goes stale.

@@ -51,7 +51,7 @@ static std::vector<std::string> commandLine(const Installation &Machine,
   if (Kind != PreludeKind::Device)
     llvm::append_range(Args, Job.Flags.Host);
   for (const std::string &Directory : Job.Flags.IncludeDirectories)
-    Add("-I", Directory);
+    Add(Machine.isUnderIncludeRoot(Directory) ? "-isystem" : "-I", Directory);
   for (const std::string &Directory :
        {Machine.Resources + "/include", Machine.Torch + "/include",
         Machine.Torch + "/include/torch/csrc/api/include",
@@ -70,6 +70,10 @@ createCompiler(const Installation &Machine, const ClangJob &Job,
   auto Memory = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
   for (const auto &[Path, Text] : Job.Files)
     Memory->addFile(Path, 0, llvm::MemoryBuffer::getMemBufferCopy(Text, Path));
+  // With a binary to embed, Clang emits the code that registers kernels. The
+  // build puts the real one in its place.
+  constexpr llvm::StringLiteral Placeholder = "/kassay-placeholder.fatbin";
+  Memory->addFile(Placeholder, 0, llvm::MemoryBuffer::getMemBuffer("?"));
   auto Files = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(
       llvm::vfs::getRealFileSystem());
   Files->pushOverlay(Memory);
@@ -89,6 +93,7 @@ createCompiler(const Installation &Machine, const ClangJob &Job,
   // Set here, since -O2 would change the macros that the prelude was made with.
   Invocation->getCodeGenOpts().OptimizationLevel = Job.Flags.Optimization;
   Invocation->getCodeGenOpts().setInlining(CodeGenOptions::NormalInlining);
+  Invocation->getCodeGenOpts().CudaGpuBinaryFileName = Placeholder;
   Invocation->getDiagnosticOpts().ShowCarets = false;
 
   auto Compiler = std::make_unique<CompilerInstance>(std::move(Invocation));
@@ -182,6 +187,16 @@ Error emitObject(CompilerInstance &Compiler, llvm::Module &Module,
   if (!Complaints.empty() || Compiler.getDiagnostics().hasErrorOccurred())
     return fail("Clang's back end failed: {0}", Complaints);
   return Error::success();
+}
+
+Error compileObject(const Installation &Machine, const ClangJob &Job, StringRef Path) {
+  llvm::LLVMContext Context;
+  TextDiagnosticBuffer Diagnostics;
+  KASSAY_LET(Compiler, createCompiler(Machine, Job, Diagnostics));
+  std::unique_ptr<llvm::Module> Module = parseWithClang(*Compiler, &Context, [] {}, [] {});
+  if (!Module)
+    return fail("{0}: {1}", Job.MainFile, toString(firstError(Diagnostics)));
+  return emitObject(*Compiler, *Module, Path);
 }
 
 std::vector<std::string> systemIncludeDirectories(const Installation &Machine) {

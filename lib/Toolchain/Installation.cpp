@@ -118,6 +118,12 @@ std::string Installation::findLibrary(StringRef Stem) const {
   return "";
 }
 
+bool Installation::isUnderIncludeRoot(StringRef Path) const {
+  return llvm::any_of(IncludeRoots, [&](const std::string &Root) {
+    return Path == Root || Path.starts_with(Root + "/");
+  });
+}
+
 std::vector<std::string> Installation::readablePaths() const {
   std::vector<std::string> Paths = PythonPaths;
   llvm::append_values(Paths, Resources, PythonInclude, Torch, Cuda);

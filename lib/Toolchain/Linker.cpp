@@ -4,6 +4,7 @@
 #include "clang/Driver/Compilation.h"
 #include "clang/Driver/Driver.h"
 #include "clang/Driver/Job.h"
+#include "llvm/Support/VirtualFileSystem.h"
 
 LLD_HAS_DRIVER(elf)
 

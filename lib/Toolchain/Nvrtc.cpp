@@ -70,7 +70,8 @@ static std::vector<std::string> options(const Installation &Machine,
       // For constexpr functions, which torch lets device code call.
       "-default-device", "-I" + Machine.Resources + "/include",
       "-I" + Machine.Cuda + "/include", "-I" + Machine.Cuda + "/include/cccl"};
-  for (const std::string &Directory : Machine.IncludeRoots)
+  for (const std::string &Directory :
+       llvm::concat<const std::string>(Flags.IncludeDirectories, Machine.IncludeRoots))
     Options.push_back("-I" + Directory);
   // NVRTC applies every -U before any -D, so the last word on each is found here.
   auto Name = [](StringRef Macro) { return Macro.substr(2).split('=').first; };
@@ -97,19 +98,14 @@ Expected<NvrtcOutput> compileWithNvrtc(const Installation &Machine,
   static const Library Nvrtc(Path);
   KASSAY_TRY(Nvrtc.status());
 
-  std::vector<const char *> Names, Texts, Options;
-  for (const auto &[Name, Text] : Job.Headers) {
-    Names.push_back(Name.c_str());
-    Texts.push_back(Text.c_str());
-  }
+  std::vector<const char *> Options;
   std::vector<std::string> Spelled = options(Machine, Job.Flags);
   Options.reserve(Spelled.size());
   for (const std::string &Option : Spelled)
     Options.push_back(Option.c_str());
 
   nvrtcProgram Program = nullptr;
-  KASSAY_NVRTC(nvrtcCreateProgram, &Program, Job.Source.c_str(), "device.cu",
-               static_cast<int>(Names.size()), Texts.data(), Names.data());
+  KASSAY_NVRTC(nvrtcCreateProgram, &Program, Job.Source.c_str(), NvrtcJob::FileName, 0, nullptr, nullptr);
   llvm::scope_exit Destroy([&] { Nvrtc.nvrtcDestroyProgram(&Program); });
   for (const std::string &Expression : Job.Expressions)
     KASSAY_NVRTC(nvrtcAddNameExpression, Program, Expression.c_str());

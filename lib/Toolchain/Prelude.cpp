@@ -74,35 +74,33 @@ Prelude Prelude::forDevice(const CompileFlags &Flags) {
   return Made;
 }
 
-/// A precompiled header knows a file again by its size and time.
-static std::string stamp(const std::string &Path) {
-  llvm::sys::fs::file_status Status;
-  if (llvm::sys::fs::status(Path, Status))
-    return Path;
-  return format("{0} {1} {2}", Path, Status.getSize(),
-                llvm::sys::toTimeT(Status.getLastModificationTime()));
-}
-
-std::string toolchainKey(const Installation &Machine) {
+static std::string computeToolchainKey(const Installation &Machine) {
+  // A precompiled header knows a file again by its size and time.
   // One file stands for each package, since an upgrade rewrites them all.
   std::vector<std::string> Parts = {
       KASSAY_VERSION " " LLVM_VERSION_STRING,
       Machine.TorchVersion,
-      stamp(Machine.Torch + "/include/torch/extension.h"),
-      stamp(Machine.Cuda + "/include/cuda_runtime.h"),
-      stamp(Machine.Cuda + "/include/crt/host_config.h"),
-      stamp(Machine.PythonInclude + "/Python.h")};
+      fileStamp(Machine.Torch + "/include/torch/extension.h"),
+      fileStamp(Machine.Cuda + "/include/cuda_runtime.h"),
+      fileStamp(Machine.Cuda + "/include/crt/host_config.h"),
+      fileStamp(Machine.PythonInclude + "/Python.h")};
   for (const std::string &Directory : systemIncludeDirectories(Machine))
-    llvm::append_values(Parts, stamp(Directory + "/vector"),
-                        stamp(Directory + "/stdint.h"));
+    llvm::append_values(Parts, fileStamp(Directory + "/vector"),
+                        fileStamp(Directory + "/stdint.h"));
   std::error_code EC;
   for (llvm::sys::fs::recursive_directory_iterator
            I(Machine.Resources + "/include", EC),
        End;
        I != End && !EC; I.increment(EC))
     if (I->type() != llvm::sys::fs::file_type::directory_file)
-      Parts.push_back(stamp(I->path()));
+      Parts.push_back(fileStamp(I->path()));
   return contentKey(Parts);
+}
+
+std::string toolchainKey(const Installation &Machine) {
+  // A process works with one installation.
+  static const std::string Key = computeToolchainKey(Machine);
+  return Key;
 }
 
 std::string Prelude::cacheName(const Installation &Machine) const {
@@ -117,8 +115,10 @@ namespace {
 class FinishPendingWork : public SemaConsumer {
   void InitializeSema(Sema &Actions) override { S = &Actions; }
   void HandleTranslationUnit(ASTContext &) override {
+    // Sema has let go of this by now, and declares builtins in it.
+    S->TUScope = S->getCurScope();
     do
-      S->PerformPendingInstantiations();
+ S->PerformPendingInstantiations();
     while (S->DefineUsedVTables());
     // Searching the libraries' own functions for calls across host and device.
     S->DeclsToCheckForDeferredDiags.clear();

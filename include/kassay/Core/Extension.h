@@ -9,6 +9,10 @@
 
 namespace kassay {
 
+inline bool isCudaFile(StringRef Path) {
+  return Path.ends_with(".cu") || Path.ends_with(".cuh");
+}
+
 struct ExtensionSpec {
   static constexpr const char *Type = "extension";
 
@@ -25,6 +29,8 @@ struct ExtensionSpec {
   std::vector<MappedText> CFlags, CudaFlags, LinkFlags;
   /// Absolute paths.
   std::vector<MappedText> IncludePaths;
+  /// False for what could not be recovered from source.
+  bool NameKnown = true, FlagsKnown = true;
   bool WithCuda = false;
   /// If not, it is loaded for the operators that it registers.
   bool IsPythonModule = true;

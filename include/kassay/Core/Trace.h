@@ -69,6 +69,7 @@ struct Operator {
 struct Dim3 {
   MaybeInt X, Y, Z;
 
+  bool operator==(const Dim3 &) const = default;
   MaybeInt operator[](unsigned Axis) const {
     return Axis == 0 ? X : Axis == 1 ? Y : Z;
   }

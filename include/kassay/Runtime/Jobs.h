@@ -40,6 +40,7 @@ struct ProblemOptions {
 
 struct SubmissionOptions {
   std::string Path;
+  /// Its class; for a C++ or CUDA file, the name of its module.
   std::string Entry;
   /// Whether it is a C++ or CUDA file, and then what says how to call it.
   bool Native = false;

@@ -13,6 +13,9 @@ namespace kassay {
 /// A hash of \p Parts, in which their boundaries count.
 std::string contentKey(ArrayRef<std::string> Parts);
 
+/// The path, size and time of a file, to stand for its contents in a key.
+std::string fileStamp(const std::string &Path);
+
 class Cache {
 public:
   static constexpr uint64_t DefaultMaxBytes = uint64_t(8) << 30;
@@ -23,6 +26,8 @@ public:
       : Directory(std::move(Directory)), MaxBytes(MaxBytes) {}
 
   const std::string &directory() const { return Directory; }
+  /// Makes its folder, if need be.
+  Error create() const;
   std::optional<std::string> find(StringRef Name) const;
 
   /// The path of the entry \p Name. If it is absent, \p Make writes it to the

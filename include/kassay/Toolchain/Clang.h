@@ -49,6 +49,9 @@ std::unique_ptr<llvm::Module> parseWithClang(clang::CompilerInstance &Compiler,
 Error emitObject(clang::CompilerInstance &Compiler, llvm::Module &Module,
                  StringRef Path);
 
+/// All of the above, for a file of our own.
+Error compileObject(const Installation &Machine, const ClangJob &Job, StringRef Path);
+
 /// Links a shared library with lld, as the system's compiler driver would.
 Error linkSharedLibrary(const Installation &Machine,
                         ArrayRef<std::string> Arguments, StringRef Output);

@@ -37,6 +37,8 @@ struct Installation {
   /// The file for `-l<Stem>`. Wheels have versioned names only.
   std::string findLibrary(StringRef Stem) const;
 
+  bool isUnderIncludeRoot(StringRef Path) const;
+
   /// Everything above, for a sandbox.
   std::vector<std::string> readablePaths() const;
 

@@ -10,8 +10,7 @@ namespace kassay {
 
 struct NvrtcJob {
   std::string Source;
-  /// The name in an #include, and the text.
-  std::vector<std::pair<std::string, std::string>> Headers;
+  static constexpr const char *FileName = "device.cu";
   /// Addresses of kernels and variables, such as "&scale<float>".
   std::vector<std::string> Expressions;
   CompileFlags Flags;

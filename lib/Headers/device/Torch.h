@@ -20,7 +20,7 @@
   friend __device__ T operator Op(const T &A, const T &B) {                    \
     return float(A) Op float(B);                                               \
   }                                                                            \
-  friend __device__ T &operator Op##=(T & A, const T & B) {                    \
+  friend __device__ T &operator Op## = (T & A, const T &B) {                   \
     return A = A Op B;                                                         \
   }                                                                            \
   KASSAY_MIXED(T, Op, float, float, float)                                     \
@@ -100,10 +100,12 @@ struct GenericPackedTensorAccessor
     : TensorAccessor<T, N, Traits, Index, Index[N]> {};
 template <typename T, size_t N,
           template <typename> class Traits = DefaultPtrTraits>
-using PackedTensorAccessor32 = GenericPackedTensorAccessor<T, N, Traits, int32_t>;
+using PackedTensorAccessor32 =
+    GenericPackedTensorAccessor<T, N, Traits, int32_t>;
 template <typename T, size_t N,
           template <typename> class Traits = DefaultPtrTraits>
-using PackedTensorAccessor64 = GenericPackedTensorAccessor<T, N, Traits, int64_t>;
+using PackedTensorAccessor64 =
+    GenericPackedTensorAccessor<T, N, Traits, int64_t>;
 } // namespace at
 
 namespace torch {

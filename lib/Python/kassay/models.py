@@ -5,6 +5,7 @@ import linecache
 import os
 import random
 import sys
+import tempfile
 import types
 from collections.abc import Callable
 from typing import Any
@@ -41,6 +42,14 @@ def _definition(module: types.ModuleType, name: str) -> Any:
     if name not in vars(module):
         raise failures.BuildError(f"{module.__file__} does not define '{name}'")
     return vars(module)[name]
+
+
+def _move_in() -> None:
+    """Points every cache at the working directory, the one place that the player can write."""
+    scratch = os.getcwd()
+    os.environ.update(HOME=scratch, TMPDIR=scratch, XDG_CACHE_HOME=scratch, USER="nobody")
+    os.environ["TORCH_EXTENSIONS_DIR"] = os.path.join(scratch, "extensions")
+    tempfile.tempdir = scratch
 
 
 def state(model: torch.nn.Module) -> trees.NamedTensors:
@@ -121,9 +130,10 @@ class Problem:
         """`options` is a SubmissionOptions as JSON."""
         chosen = json.loads(options)
         path, entry = chosen["path"], chosen["entry"]
+        _move_in()
         builder = extensions.install(build, os.path.dirname(path), self._options["device"])
         if chosen["native"]:
-            return self._adapt(builder.load("submission", [path]), chosen["adapter"])
+            return self._adapt(builder.load(entry, [path]), chosen["adapter"])
         # As in KernelBench, it sees the problem's globals. They are this process's own copy.
         vars(self._module).pop(entry, None)
         _execute(path, self._module, [])

@@ -1,0 +1,117 @@
+// Everything that is done to a submission before it runs: reading, checking and
+// building. It handles hostile input, so the driver calls it in a sandbox.
+
+#ifndef KASSAY_ANALYSIS_ANALYSIS_H
+#define KASSAY_ANALYSIS_ANALYSIS_H
+
+#include "kassay/Core/Result.h"
+#include "kassay/Core/Trace.h"
+#include "kassay/Toolchain/Prelude.h"
+#include <functional>
+
+namespace kassay {
+
+/// Whether \p Path is C++ or CUDA, and not Python.
+bool isNativeFile(StringRef Path);
+
+struct CheckOptions {
+  /// The problem gives the shapes and the constructor's arguments.
+  std::string Problem;
+  std::vector<std::string> Overrides;
+  /// By default ModelNew; Model if the problem is judged against itself.
+  std::string Entry;
+  std::string Adapter;
+  std::optional<Policy> Rules;
+  std::string Checks;
+
+  void fields(auto &F) {
+    F("problem", Problem);
+    F("overrides", Overrides);
+    F("entry", Entry);
+    F("adapter", Adapter);
+    F("policy", Rules);
+    F("checks", Checks);
+  }
+};
+
+struct BuildOptions {
+  std::string Cache, TorchLibrary;
+
+  void fields(auto &F) {
+    F("cache", Cache);
+    F("torch_library", TorchLibrary);
+  }
+};
+
+/// All paths are absolute.
+struct AnalysisJob {
+  std::string Path;
+  CheckOptions Options;
+  /// The GPU's, or 0.
+  unsigned Architecture = 0;
+  /// With this, extensions are built as well.
+  std::optional<BuildOptions> Build;
+  /// If set, the job is just this extension, which the running file asks for.
+  std::optional<ExtensionSpec> Requested;
+
+  void fields(auto &F) {
+    F("path", Path);
+    F("options", Options);
+    F("architecture", Architecture);
+    F("build", Build);
+    F("requested", Requested);
+  }
+};
+
+/// Exactly one of Library, Errors and Record.Fallback is set.
+struct BuiltExtension {
+  /// What identifies the call that asks for it.
+  std::string Request;
+  BuildRecord Record;
+  /// Its name in the cache, and its bytes in base64.
+  std::string CacheName, Library;
+  std::vector<Finding> Errors;
+
+  static std::string requestKey(const ExtensionSpec &Spec);
+  void fields(auto &F) {
+    F("request", Request);
+    F("record", Record);
+    F("cache_name", CacheName);
+    F("library", Library);
+    F("errors", Errors);
+  }
+};
+
+struct Analysis {
+  static constexpr const char *Type = "analysis";
+
+  Result Checked;
+  /// Why the problem cannot be read.
+  std::optional<std::string> BrokenProblem;
+  /// The first launch that each kernel may have.
+  std::vector<Launch> Launches;
+  /// The files beside it that it opens.
+  std::vector<std::string> FilesRead;
+  /// For a native file: the name of its module.
+  std::optional<std::string> ModuleName;
+  std::vector<BuiltExtension> Built;
+
+  void fields(auto &F) {
+    F("result", Checked);
+    F("broken_problem", BrokenProblem);
+    F("launches", Launches);
+    F("files_read", FilesRead);
+    F("module_name", ModuleName);
+    F("built", Built);
+  }
+};
+
+using PreludeService = std::function<Expected<std::vector<std::string>>(ArrayRef<Prelude>)>;
+
+/// Fails only for faults of ours or of the machine's.
+Expected<Analysis> analyzeSubmission(const Installation &Machine, const AnalysisJob &Job,
+                                     StringRef Scratch, PreludeService Precompile);
+
+} // namespace kassay
+
+#endif

@@ -1,0 +1,67 @@
+// A check is one function in one file, which registers itself:
+//
+//   static const CheckRegistration X("launch-limits", checkLimits);
+//
+// It queries the trace and the kernels' summaries, and never the source's text.
+
+#ifndef KASSAY_CHECKS_CHECK_H
+#define KASSAY_CHECKS_CHECK_H
+
+#include "kassay/Checks/LaunchLimits.h"
+#include "kassay/Compile/Extension.h"
+#include "kassay/Core/Result.h"
+#include "kassay/Host/Interpreter.h"
+#include "llvm/Support/GlobPattern.h"
+
+namespace kassay {
+
+/// Everything that is known of a submission that builds.
+struct Subject {
+  const SourceTable &Sources;
+  const host::Interpretation &Host;
+  ArrayRef<Kernel> Kernels;
+  const LaunchLimits &Limits;
+
+  std::vector<const Launch *> launchesOf(unsigned KernelIndex) const;
+};
+
+class Reporter {
+public:
+  Reporter(StringRef Check, Result &Into) : Check(Check), Into(Into) {}
+
+  /// Of several findings at one place, the first of the gravest is kept.
+  void report(Severity Level, Location Where, std::string Message, std::vector<Note> Notes = {});
+  KernelResult &kernel(unsigned Index) { return Into.Kernels[Index]; }
+
+private:
+  StringRef Check;
+  Result &Into;
+};
+
+using CheckFunction = void (*)(const Subject &, Reporter &);
+
+struct CheckRegistration {
+  CheckRegistration(llvm::StringLiteral Name, CheckFunction Run) noexcept;
+
+  llvm::StringLiteral Name;
+  CheckFunction Run;
+  const CheckRegistration *Next;
+};
+
+/// Globs such as "-*,memory-*". The last that matches a name decides, and a name
+/// that none matches is on.
+class CheckFilter {
+public:
+  static Expected<CheckFilter> parse(StringRef Globs);
+  bool contains(StringRef Name) const;
+
+private:
+  std::vector<std::pair<llvm::GlobPattern, bool>> Patterns;
+};
+
+/// Runs the checks that \p Filter and the policy of \p Into allow.
+void runChecks(const Subject &Input, const CheckFilter &Filter, Result &Into);
+
+} // namespace kassay
+
+#endif

@@ -1,0 +1,92 @@
+// Takes one extension through Clang, for the checks, and on request through the
+// fast build. docs/building.md describes both.
+
+#ifndef KASSAY_COMPILE_EXTENSION_H
+#define KASSAY_COMPILE_EXTENSION_H
+
+#include "kassay/Frontend/Unit.h"
+#include "kassay/Summary/KernelSummary.h"
+#include "kassay/Toolchain/Nvrtc.h"
+#include <functional>
+
+namespace kassay {
+
+struct Kernel {
+  std::string Name;
+  Loc Where;
+  bool IsTriton = false;
+  /// Absent for Triton, for a template with no instance, and after an error.
+  std::optional<KernelSummary> Summary;
+};
+
+/// What the extensions of one submission share.
+struct Workshop {
+  FrontendContext Frontend;
+  llvm::LLVMContext &Code;
+  /// Returns the path of each prelude's precompiled header.
+  std::function<Expected<std::vector<std::string>>(ArrayRef<Prelude>)> Precompile;
+  /// The submission's folder, where inline sources are taken to be.
+  std::string Directory;
+  /// The GPU's, or 0 if there is none.
+  unsigned Architecture = 0;
+  /// Whether buildExtension may follow.
+  bool WillBuild = false;
+
+  /// The files that the submission would write before it builds.
+  std::map<std::string, MappedText> Written;
+  std::vector<Kernel> Kernels;
+
+  Expected<MappedText> read(StringRef Path);
+};
+
+struct CompiledUnit {
+  Unit Source;
+  CompileFlags Flags;
+  HostUnit Host;
+  /// Set once NVRTC has been asked.
+  std::optional<NvrtcOutput> Device;
+};
+
+struct Extension {
+  ExtensionSpec Spec;
+  BuildFlags Flags;
+  std::vector<CompiledUnit> Units;
+
+  /// Why the real compilers would not build it either.
+  std::vector<Finding> Errors;
+  /// What was not analysed.
+  std::vector<Note> Gaps;
+  /// Why the fast build must leave it to nvcc.
+  std::optional<std::string> Unsupported;
+  /// For the interpreter; null after an error.
+  const host::Node *Code = nullptr;
+  /// The name in its PYBIND11_MODULE, if it has one.
+  std::optional<std::string> ModuleName;
+};
+
+/// A \p Standalone extension is a file that the user named, not one that Python
+/// loads: it need not be a module, or use torch.
+Expected<Extension> analyzeExtension(Workshop &Shop, ExtensionSpec Spec,
+                                     bool Standalone = false);
+
+/// A hash of all that goes into the build of \p Ext.
+std::string buildKey(const Workshop &Shop, const Extension &Ext);
+
+/// Whether any of its exports goes through the real pybind11.
+bool usesPybind11(const Extension &Ext);
+
+/// Writes the library \p Output, or else sets Errors or Unsupported.
+Error buildExtension(Workshop &Shop, Extension &Ext, StringRef TorchLibrary,
+                     StringRef Output);
+
+/// The prelude of lib/Torch, and its name in the cache.
+Prelude torchLibraryPrelude();
+std::string torchLibraryName(const Installation &Machine);
+
+/// Builds lib/Torch for this machine's torch and Python.
+Error buildTorchLibrary(const Installation &Machine, StringRef PrecompiledHeader,
+                        StringRef Output);
+
+} // namespace kassay
+
+#endif

@@ -1,0 +1,43 @@
+// The trusted side of everything that kassay does. It never parses a submission
+// itself: each job goes to a worker, which is this executable started afresh.
+
+#ifndef KASSAY_DRIVER_SESSION_H
+#define KASSAY_DRIVER_SESSION_H
+
+#include "kassay/Analysis/Analysis.h"
+#include "kassay/Support/Cache.h"
+
+namespace kassay {
+
+/// The only argument of a worker.
+inline constexpr llvm::StringLiteral WorkerArgument = "--internal-worker";
+
+/// Serves one job, and ends the process.
+[[noreturn]] void runWorker();
+
+/// Its methods may be called from several threads.
+struct Session {
+  Installation Machine;
+  Cache Store{Cache::defaultDirectory()};
+  /// Further paths that a submission may read, such as a cache of models.
+  std::vector<std::string> Readable;
+
+  /// What the submission of \p Job, and a worker that handles it, may read.
+  std::vector<std::string> readablePaths(const AnalysisJob &Job) const;
+
+  /// A worker that crashes or passes a limit gives a failed result, no error.
+  Expected<Analysis> analyze(const AnalysisJob &Job, StringRef AlsoReadable = "") const;
+
+  /// These return paths in the cache, making first what is not yet there.
+  Expected<std::vector<std::string>> precompile(ArrayRef<Prelude> Preludes) const;
+  Expected<std::string> torchLibrary() const;
+
+  /// Asks the driver, in a process of its own, about the first GPU that
+  /// \p Environment shows.
+  Expected<DeviceInfo> probeGpu(std::vector<std::string> Environment) const;
+  Expected<SandboxLayers> probeSandbox() const;
+};
+
+} // namespace kassay
+
+#endif

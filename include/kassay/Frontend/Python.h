@@ -1,0 +1,26 @@
+// Reads a Python file into the host IR, through CPython's own parser.
+
+#ifndef KASSAY_FRONTEND_PYTHON_H
+#define KASSAY_FRONTEND_PYTHON_H
+
+#include "kassay/Host/IR.h"
+#include "kassay/Toolchain/Installation.h"
+
+namespace kassay {
+
+/// The code, or why the file is not Python.
+using PythonFile = std::variant<const host::Node *, Finding>;
+
+/// \p Overrides are NAME=VALUE settings of its globals.
+Expected<PythonFile> readPython(const Installation &Machine, StringRef Path,
+                                ArrayRef<std::string> Overrides,
+                                SourceTable &Sources, host::Arena &Nodes);
+
+/// The characters of the string literals in \p Source, which is a copy of a
+/// file from \p Start on, with the place of each. Quotes, prefixes, comments and
+/// an f-string's fields are left out, and escapes are decoded.
+MappedText mapStringLiterals(StringRef Source, Loc Start);
+
+} // namespace kassay
+
+#endif

@@ -1,0 +1,62 @@
+// The abstract interpreter. It follows a submission from its imports through
+// its constructor and forward, across the binding and into the C++, on values
+// that may be unknown. It runs nothing: docs/analysis.md describes the model.
+
+#ifndef KASSAY_HOST_INTERPRETER_H
+#define KASSAY_HOST_INTERPRETER_H
+
+#include "kassay/Core/Extension.h"
+#include "kassay/Core/Trace.h"
+#include "kassay/Host/IR.h"
+
+namespace kassay::host {
+
+/// What the interpreter needs of the world.
+class Loader {
+public:
+  virtual ~Loader() = default;
+
+  /// Code that defines the extension's functions and assigns its exports to
+  /// attributes of the variable `%module`; null if it cannot be had. \p Sure is
+  /// false if the call may not be reached, or if its failure is caught.
+  virtual const Node *loadExtension(const ExtensionSpec &Spec, bool Sure) = 0;
+  /// A Python file beside the submission; null if there is none.
+  virtual const Node *importModule(StringRef Name) = 0;
+  /// Paths are absolute.
+  virtual std::optional<MappedText> readFile(StringRef Path) = 0;
+  virtual void writeFile(StringRef Path, const MappedText &Text) = 0;
+  /// Returns the index of a new Triton kernel.
+  virtual unsigned addKernel(StringRef Name, Loc Where) = 0;
+  virtual std::string kernelName(unsigned Index) const = 0;
+};
+
+struct Program {
+  /// The submission, as an absolute path.
+  std::string Path;
+  /// Either Python and the name of its class,
+  const Node *Module = nullptr;
+  std::string Entry;
+  /// or C++, perhaps with a Python adapter.
+  std::optional<ExtensionSpec> Native;
+  const Node *Adapter = nullptr;
+  /// Without one, the arguments are unknown.
+  const Node *Problem = nullptr;
+};
+
+struct Interpretation {
+  /// Everything that may happen, for the arguments given, in any call.
+  Trace Events;
+  /// Mistakes in the entry point and in calls across the binding.
+  std::vector<Finding> Findings;
+  /// What could not be followed. If there is any, Events may lack something.
+  std::vector<Note> Gaps;
+  /// Where the entry point's result is returned; none if it always raises.
+  std::optional<Location> Returns;
+};
+
+Interpretation interpret(const Program &Input, Loader &World,
+                         const SourceTable &Sources);
+
+} // namespace kassay::host
+
+#endif

@@ -1,0 +1,254 @@
+#include "kassay/Analysis/Analysis.h"
+#include "kassay/Checks/Check.h"
+#include "kassay/Frontend/Python.h"
+#include "kassay/Support/Cache.h"
+#include "kassay/Support/Files.h"
+#include "kassay/Support/JSON.h"
+#include "llvm/IR/LLVMContext.h"
+#include "llvm/Support/Base64.h"
+#include "llvm/Support/BuryPointer.h"
+#include "llvm/Support/FileSystem.h"
+
+namespace kassay {
+
+bool isNativeFile(StringRef Path) {
+  return isCudaFile(Path) || Path.ends_with(".cpp") || Path.ends_with(".cc");
+}
+
+std::string BuiltExtension::requestKey(const ExtensionSpec &Spec) {
+  return contentKey(printJSON(encode(Spec)));
+}
+
+namespace {
+
+class Analyzer : public host::Loader {
+public:
+  Analyzer(const Installation &Machine, const AnalysisJob &Job, PreludeService Precompile)
+      : Machine(Machine), Job(Job),
+        Shop{{Machine, Sources, Nodes}, Code, std::move(Precompile), parentPath(Job.Path),
+             Job.Architecture, Job.Build.has_value()} {}
+
+  Expected<Analysis> run(StringRef Scratch) {
+    Out.Checked.Path = Job.Path;
+    Out.Checked.Rules = Job.Options.Rules.value_or(Policy::KernelBench);
+    host::Interpretation Host;
+    if (Job.Requested) {
+      Sources.add(Job.Path, "");
+      loadExtension(*Job.Requested, /*Sure=*/true);
+      Host.Gaps.push_back({{Job.Path}, "an extension is put together while it runs, so its "
+                                       "launches were not analysed"});
+    } else if (std::optional<host::Program> Program = read()) {
+      Host = host::interpret(*Program, *this, Sources);
+    }
+    KASSAY_TRY(std::move(Fault));
+    if (Job.Build)
+      for (Loaded &Entry : Extensions)
+        KASSAY_TRY(build(Entry.Ext, Scratch));
+    KASSAY_TRY(conclude(Host));
+    return std::move(Out);
+  }
+
+  const host::Node *loadExtension(const ExtensionSpec &Spec, bool Sure) override {
+    std::string Request = BuiltExtension::requestKey(Spec);
+    auto Known = llvm::find_if(Extensions, [&](const Loaded &L) { return L.Request == Request; });
+    if (Known != Extensions.end()) {
+      Known->Sure |= Sure;
+      return Known->Ext.Code;
+    }
+    Expected<Extension> Ext = analyzeExtension(Shop, Spec, isNativeFile(Job.Path));
+    if (!Ext)
+      return fault(Ext.takeError());
+    return Extensions.emplace_back(Request, std::move(*Ext), Sure).Ext.Code;
+  }
+
+  const host::Node *importModule(StringRef Name) override {
+    // What is installed comes first on the player's path.
+    auto Provides = [&](const std::string &Directory) {
+      std::string Stem = joinPath(Directory, Name);
+      return llvm::sys::fs::exists(Stem + ".py") || llvm::sys::fs::exists(Stem + "/__init__.py");
+    };
+    if (Name.contains('.') || !Provides(Shop.Directory) ||
+        llvm::any_of(Machine.PythonPaths, [&](const std::string &Directory) {
+          return Directory != Shop.Directory && Provides(Directory);
+        }))
+      return nullptr;
+    std::string Path = joinPath(Shop.Directory, Name) + ".py";
+    if (llvm::sys::fs::exists(Path))
+      return readCode(Path);
+    return Nodes.make(host::Op::Opaque, {}, {}, format("the package '{0}' is not analysed", Name));
+  }
+
+  std::optional<MappedText> readFile(StringRef Path) override {
+    if (!Shop.Written.contains(Path.str()))
+      Out.FilesRead.push_back(Path.str());
+    return llvm::expectedToOptional(Shop.read(Path));
+  }
+  void writeFile(StringRef Path, const MappedText &Text) override { Shop.Written[Path.str()] = Text; }
+
+  unsigned addKernel(StringRef Name, Loc Where) override {
+    auto Known = llvm::find_if(Shop.Kernels, [&](const Kernel &K) { return K.Where == Where; });
+    if (Known != Shop.Kernels.end())
+      return Known - Shop.Kernels.begin();
+    Shop.Kernels.push_back({Name.str(), Where, /*IsTriton=*/true});
+    return Shop.Kernels.size() - 1;
+  }
+  std::string kernelName(unsigned Index) const override { return Shop.Kernels[Index].Name; }
+
+private:
+  struct Loaded {
+    std::string Request;
+    Extension Ext;
+    bool Sure;
+  };
+
+  /// The interpreter knows nothing of errors, so they wait until it is done.
+  std::nullptr_t fault(Error Cause) {
+    Fault = joinErrors(std::move(Fault), std::move(Cause));
+    return nullptr;
+  }
+
+  const host::Node *readCode(StringRef Path, ArrayRef<std::string> Overrides = {}) {
+    Expected<PythonFile> File = readPython(Machine, Path, Overrides, Sources, Nodes);
+    if (!File)
+      return fault(File.takeError());
+    if (auto *Invalid = std::get_if<Finding>(&*File)) {
+      Out.Checked.Findings.push_back(*Invalid);
+      Out.Checked.State = Status::Failed;
+      return nullptr;
+    }
+    return std::get<const host::Node *>(*File);
+  }
+
+  std::optional<host::Program> read() {
+    host::Program Program = {.Path = Job.Path, .Entry = Job.Options.Entry};
+    if (isNativeFile(Job.Path)) {
+      Expected<MappedText> Text = Sources.load(Job.Path);
+      if (!Text) {
+        Out.Checked.Findings.push_back({finding::Input, Severity::Error, {Job.Path}, toString(Text.takeError())});
+        Out.Checked.State = Status::Failed;
+        return std::nullopt;
+      }
+      Program.Native = {.Where = Text->origin(), .Name = "submission",
+                        .Files = {MappedText(Job.Path)}, .WithCuda = isCudaFile(Job.Path)};
+    } else {
+      Program.Module = readCode(Job.Path);
+    }
+    if (!Job.Options.Adapter.empty())
+      Program.Adapter = readCode(Job.Options.Adapter);
+    if (Out.Checked.State == Status::Failed)
+      return std::nullopt;
+
+    if (!Job.Options.Problem.empty())
+      Program.Problem = readCode(Job.Options.Problem, Job.Options.Overrides);
+    if (Out.Checked.State != Status::Failed)
+      return Program;
+    const Finding &Cause = Out.Checked.Findings.back();
+    Out.BrokenProblem = format("{0}:{1}: {2}", Cause.Where.Path, Cause.Where.Line, Cause.Message);
+    Out.Checked.Findings.pop_back();
+    return std::nullopt;
+  }
+
+  Error build(Extension &Ext, StringRef Scratch) {
+    BuiltExtension Built = {BuiltExtension::requestKey(Ext.Spec), {Ext.Spec.Name}};
+    if (!Ext.Spec.FlagsKnown || !Ext.Spec.NameKnown)
+      return Error::success();
+    if (Ext.Errors.empty() && !Ext.Unsupported) {
+      Built.CacheName = buildKey(Shop, Ext) + ".so";
+      Built.Record.Binding = usesPybind11(Ext) ? "pybind11" : "thunks";
+      std::optional<std::string> Cached = Cache(Job.Build->Cache).find(Built.CacheName);
+      Built.Record.Cached = Cached.has_value();
+      std::string Path = Cached.value_or(joinPath(Scratch, Built.CacheName));
+      if (!Cached)
+        KASSAY_TRY(buildExtension(Shop, Ext, Job.Build->TorchLibrary, Path));
+      if (Ext.Errors.empty() && !Ext.Unsupported) {
+        KASSAY_LET(Bytes, kassay::readFile(Path));
+        Built.Library = llvm::encodeBase64(Bytes);
+      }
+    }
+    Built.Errors = Ext.Errors;
+    if (Ext.Errors.empty())
+      Built.Record.Fallback = Ext.Unsupported;
+    Out.Built.push_back(std::move(Built));
+    return Error::success();
+  }
+
+  /// Returns whether any build error stands.
+  bool reportBuilds(host::Interpretation &Host) {
+    bool AnyBuilds = llvm::any_of(Extensions, [](const Loaded &L) { return L.Ext.Errors.empty(); });
+    bool Broken = false;
+    for (const auto &[Request, Ext, Sure] : Extensions) {
+      llvm::append_range(Host.Gaps, Ext.Gaps);
+      // A variant that may be tried and dropped is no error while another builds.
+      bool Stands = Sure || !AnyBuilds;
+      Broken |= Stands && !Ext.Errors.empty();
+      for (Finding Found : Ext.Errors) {
+        Found.Level = Stands ? Severity::Error : Severity::Warning;
+        Out.Checked.Findings.push_back(std::move(Found));
+      }
+    }
+    return Broken;
+  }
+
+  Error conclude(host::Interpretation &Host) {
+    Result &Checked = Out.Checked;
+    if (isNativeFile(Job.Path) && !Extensions.empty()) {
+      const Extension &Ext = Extensions.front().Ext;
+      Out.ModuleName = Ext.ModuleName;
+      if (!Ext.ModuleName && Ext.Code && !Job.Options.Rules)
+        Checked.Rules = Policy::Lint;
+    }
+    bool NoEntry = llvm::any_of(Host.Findings, [](const Finding &F) { return F.Check == finding::Entry; });
+    if (reportBuilds(Host) || NoEntry)
+      Checked.State = Status::Failed;
+    llvm::append_range(Checked.Findings, Host.Findings);
+    for (const Kernel &K : Shop.Kernels)
+      Checked.Kernels.push_back({K.Name, Sources.resolve(K.Where)});
+    for (const Launch &L : Host.Events.Launches)
+      if (llvm::none_of(Out.Launches, [&](const Launch &Seen) { return Seen.Kernel == L.Kernel; }))
+        Out.Launches.push_back(L);
+    if (Checked.State == Status::Failed)
+      return Error::success();
+
+    KASSAY_LET(Filter, CheckFilter::parse(Job.Options.Checks));
+    KASSAY_LET(Limits, LaunchLimits::load(Machine));
+    runChecks({Sources, Host, Shop.Kernels, Limits}, Filter, Checked);
+
+    // These hide no launch from the checks, so they are added after them.
+    for (const Kernel &K : Shop.Kernels)
+      if (K.IsTriton)
+        Host.Gaps.push_back({Sources.resolve(K.Where),
+                             format("the body of the Triton function '{0}' is not analysed", K.Name)});
+    for (const Note &Gap : Host.Gaps)
+      Checked.Findings.push_back({finding::Unanalyzed, Severity::Note, Gap.Where, Gap.Message});
+    if (!Host.Gaps.empty())
+      Checked.State = Status::Partial;
+    llvm::stable_sort(Checked.Findings, [](const Finding &A, const Finding &B) {
+      return std::tie(A.Where.Path, A.Where.Line, A.Where.Column) <
+             std::tie(B.Where.Path, B.Where.Line, B.Where.Column);
+    });
+    return Error::success();
+  }
+
+  const Installation &Machine;
+  const AnalysisJob &Job;
+  SourceTable Sources;
+  host::Arena Nodes;
+  llvm::LLVMContext Code;
+  Workshop Shop;
+  std::deque<Loaded> Extensions;
+  Error Fault = Error::success();
+  Analysis Out;
+};
+
+} // namespace
+
+Expected<Analysis> analyzeSubmission(const Installation &Machine, const AnalysisJob &Job,
+                                     StringRef Scratch, PreludeService Precompile) {
+  auto Worker = std::make_unique<Analyzer>(Machine, Job, std::move(Precompile));
+  Expected<Analysis> Result = Worker->run(Scratch);
+  // The process is about to end, and taking Clang apart is slow.
+  llvm::BuryPointer(std::move(Worker));
+  return Result;
+}
+
+} // namespace kassay

@@ -1,0 +1,1 @@
+kassay_library(Analysis SOURCES Analysis.cpp LINKS KassayChecks)

@@ -1,0 +1,61 @@
+#include "kassay/Checks/Check.h"
+#include "llvm/ADT/StringExtras.h"
+#include <range/v3/range/conversion.hpp>
+#include <range/v3/view/addressof.hpp>
+#include <range/v3/view/filter.hpp>
+
+namespace kassay {
+
+static const CheckRegistration *Registered = nullptr;
+
+CheckRegistration::CheckRegistration(llvm::StringLiteral Name, CheckFunction Run) noexcept
+    : Name(Name), Run(Run), Next(std::exchange(Registered, this)) {}
+
+std::vector<const Launch *> Subject::launchesOf(unsigned KernelIndex) const {
+  return Host.Events.Launches |
+         ranges::views::filter([&](const Launch &L) { return L.KernelIndex == KernelIndex; }) |
+         ranges::views::addressof | ranges::to_vector;
+}
+
+void Reporter::report(Severity Level, Location Where, std::string Message, std::vector<Note> Notes) {
+  Finding New = {Check.str(), Level, std::move(Where), std::move(Message), std::move(Notes)};
+  auto Earlier = llvm::find_if(Into.Findings, [&](const Finding &F) {
+    return F.Check == New.Check && F.Where == New.Where;
+  });
+  if (Earlier == Into.Findings.end())
+    Into.Findings.push_back(std::move(New));
+  else if (Earlier->Level < Level)
+    *Earlier = std::move(New);
+}
+
+Expected<CheckFilter> CheckFilter::parse(StringRef Globs) {
+  CheckFilter Filter;
+  for (StringRef Glob : llvm::split(Globs, ',')) {
+    Glob = Glob.trim();
+    bool Enables = !Glob.consume_front("-");
+    Expected<llvm::GlobPattern> Pattern = llvm::GlobPattern::create(Glob);
+    if (!Pattern)
+      return fail("--checks: '{0}': {1}", Glob, toString(Pattern.takeError()));
+    Filter.Patterns.emplace_back(std::move(*Pattern), Enables);
+  }
+  return Filter;
+}
+
+bool CheckFilter::contains(StringRef Name) const {
+  for (const auto &[Pattern, Enables] : llvm::reverse(Patterns))
+    if (Pattern.match(Name))
+      return Enables;
+  return true;
+}
+
+void runChecks(const Subject &Input, const CheckFilter &Filter, Result &Into) {
+  for (const CheckRegistration *Check = Registered; Check; Check = Check->Next) {
+    bool Judges = Check->Name.starts_with("cheat-") || Check->Name.starts_with("policy-");
+    if (!Filter.contains(Check->Name) || (Judges && Into.Rules == Policy::Lint))
+      continue;
+    Reporter Out(Check->Name, Into);
+    Check->Run(Input, Out);
+  }
+}
+
+} // namespace kassay

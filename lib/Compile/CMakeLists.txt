@@ -1,0 +1,3 @@
+kassay_library(Compile
+  SOURCES Analyze.cpp Build.cpp DeviceCompiler.cpp
+  LINKS KassayFrontend KassaySummary)

@@ -1,0 +1,63 @@
+#include "DeviceCompiler.h"
+#include "llvm/ADT/StringExtras.h"
+
+namespace kassay {
+
+std::vector<const DeviceEntity *> registeredEntities(const DeviceCode &Device) {
+  std::vector<const DeviceEntity *> Entities;
+  for (const DeviceEntity &Entity :
+       llvm::concat<const DeviceEntity>(Device.Kernels, Device.Variables))
+    if (!Entity.Expression.empty())
+      Entities.push_back(&Entity);
+  return Entities;
+}
+
+Expected<bool> runNvrtc(const Workshop &Shop, CompiledUnit &U) {
+  if (!U.Device) {
+    NvrtcJob Job = {.Source = U.Host.Device->Text.text(), .Flags = U.Flags};
+    for (const DeviceEntity *Entity : registeredEntities(*U.Host.Device))
+      Job.Expressions.push_back(Entity->Expression);
+    KASSAY_TRY(compileWithNvrtc(Shop.Frontend.Machine, Job).moveInto(U.Device));
+  }
+  return U.Device->Succeeded;
+}
+
+/// ptxas names a kernel by its symbol, and an instruction by a line of PTX that
+/// the user has never seen.
+static Loc blame(const Workshop &Shop, const DeviceCode &Device, std::string &Message) {
+  for (const DeviceEntity &Kernel : Device.Kernels)
+    if (size_t At = Message.find("'" + Kernel.Symbol + "'"); At != std::string::npos) {
+      Message.replace(At + 1, Kernel.Symbol.size(), Kernel.Name);
+      return Kernel.Where;
+    }
+  StringRef Quoted = StringRef(Message).split('\'').second.split('\'').first;
+  Loc First;
+  for (const Kernel &Known : Shop.Kernels)
+    for (const InlineAssembly &Assembly :
+         Known.Summary ? ArrayRef(Known.Summary->Assembly) : ArrayRef<InlineAssembly>()) {
+      if (!Quoted.empty() && StringRef(Assembly.Text).contains(Quoted))
+        return Assembly.Where;
+      First = First ? First : Assembly.Where;
+    }
+  return First || Device.Kernels.empty() ? First : Device.Kernels.front().Where;
+}
+
+void explainRefusal(const Workshop &Shop, const CompiledUnit &U, Extension &Ext) {
+  StringRef Log = U.Device->Log;
+  for (StringRef Line : llvm::split(Log, '\n')) {
+    if (!Line.contains("error") && !Line.contains("fatal"))
+      continue;
+    std::string Message = Line.split(": ").second.take_front(400).str();
+    if (!Line.starts_with("ptxas") || Line.contains("option")) {
+      Ext.Unsupported = "NVRTC does not compile its device code: " + Message;
+      return;
+    }
+    Loc Where = blame(Shop, *U.Host.Device, Message);
+    Ext.Errors.push_back({finding::Compile, Severity::Error, Shop.Frontend.Sources.resolve(Where),
+                          format("ptxas refuses it for {0}: {1}", U.Flags.Target.realName(), Message)});
+    return;
+  }
+  Ext.Unsupported = "NVRTC does not compile its device code: " + Log.take_front(400).str();
+}
+
+} // namespace kassay

@@ -1,0 +1,64 @@
+#include "Builds.h"
+#include "llvm/Support/Base64.h"
+
+namespace kassay {
+
+Expected<BuiltExtension> Builds::find(const ExtensionSpec &Spec) {
+  std::string Request = BuiltExtension::requestKey(Spec);
+  for (const BuiltExtension &Built : Known)
+    if (Built.Request == Request)
+      return Built;
+
+  Job.Requested = Spec;
+  KASSAY_LET(Done, S.analyze(Job, Scratch));
+  // Where the source was recovered well enough, its findings are in already,
+  // and at their places.
+  bool Recovered = Into.State == Status::Analyzed && !Into.Kernels.empty();
+  for (const Finding &Found : Done.Checked.Findings)
+    if (Found.isError() && (!Recovered || StringRef(Found.Check).starts_with("build-")))
+      Into.Findings.push_back(Found);
+  if (!Done.Built.empty())
+    return Done.Built.front();
+  if (Done.Checked.Findings.front().isError())
+    return BuiltExtension{.Record = {Spec.Name}, .Errors = Done.Checked.Findings};
+  return BuiltExtension{.Record = {.Name = Spec.Name, .Fallback = Done.Checked.Findings.front().Message}};
+}
+
+Expected<std::string> Builds::publish(const BuiltExtension &Built) {
+  std::vector<char> Decoded;
+  KASSAY_TRY(llvm::decodeBase64(Built.Library, Decoded));
+  StringRef Bytes(Decoded.data(), Decoded.size());
+  // A cache that is full or read-only costs time, and nothing else.
+  if (!StringRef(Built.CacheName).contains('/'))
+    consumeError(S.Store.obtain(Built.CacheName, [&](StringRef Path) { return writeFile(Path, Bytes); })
+                     .takeError());
+  std::string Path = format("{0}/{1}.so", Directory, Into.Run->Builds.size());
+  KASSAY_TRY(writeFile(Path, Bytes));
+  return Path;
+}
+
+Expected<BuildReply> Builds::serve(const ExtensionSpec &Spec) {
+  std::vector<BuildRecord> &Records = Into.Run->Builds;
+  if (Builder == Compiler::Nvcc) {
+    Records.push_back({Spec.Name, Compiler::Nvcc, "pybind11"});
+    return BuildReply();
+  }
+  KASSAY_LET(Built, find(Spec));
+  BuildRecord &Record = Records.emplace_back(Built.Record);
+  if (!Built.Errors.empty())
+    return BuildReply{.Errors = format("{0}:{1}: {2}", Built.Errors[0].Where.Path,
+                                       Built.Errors[0].Where.Line, Built.Errors[0].Message)};
+  if (Record.Fallback && Builder == Compiler::Fast) {
+    Refused = Record.Fallback;
+    return BuildReply{.Errors = "--compiler fast cannot build it: " + *Refused};
+  }
+  if (Record.Fallback) {
+    Record.By = Compiler::Nvcc;
+    Record.Binding = "pybind11";
+    return BuildReply();
+  }
+  KASSAY_LET(Path, publish(Built));
+  return BuildReply{.Library = Path};
+}
+
+} // namespace kassay

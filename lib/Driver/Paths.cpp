@@ -1,0 +1,61 @@
+#include "Paths.h"
+#include "kassay/Checks/Check.h"
+#include "kassay/Support/Files.h"
+#include "kassay/Support/JSON.h"
+#include "llvm/Support/FileSystem.h"
+
+namespace fs = llvm::sys::fs;
+
+namespace kassay {
+
+static Error makeAbsolute(std::string &Path) {
+  if (Path.empty())
+    return Error::success();
+  // readFile says what it is instead.
+  if (!fs::is_regular_file(Path))
+    return readFile(Path).takeError();
+  if (!json::isUTF8(Path))
+    return fail("the name of {0} is not UTF-8", json::fixUTF8(Path));
+  Path = absolutePath(Path);
+  return Error::success();
+}
+
+Expected<AnalysisJob> makeJob(StringRef Path, const CheckOptions &Options) {
+  AnalysisJob Job = {Path.str(), Options};
+  if (Path.empty())
+    return fail("the submission's path is empty");
+  for (std::string *File : {&Job.Path, &Job.Options.Problem, &Job.Options.Adapter})
+    KASSAY_TRY(makeAbsolute(*File));
+  KASSAY_TRY(CheckFilter::parse(Options.Checks).takeError());
+  if (!Options.Adapter.empty() && !isNativeFile(Path))
+    return fail("--adapter is for a C++ or CUDA file, and {0} is not one", Path);
+  for (const std::string &Override : Options.Overrides)
+    if (Options.Problem.empty() || !StringRef(Override).contains('='))
+      return fail("--set takes NAME=VALUE, for a global of the --problem");
+  if (Job.Options.Entry.empty())
+    Job.Options.Entry = fs::equivalent(Path, Options.Problem) ? "Model" : "ModelNew";
+  return Job;
+}
+
+void showAsTyped(Result &R, StringRef Typed) {
+  std::string Absolute = parentPath(absolutePath(Typed)) + "/";
+  std::string Shown = Typed.take_front(Typed.rfind('/') + 1).str();
+  auto Respell = [&](std::string &Text) {
+    for (size_t At = 0; Absolute.size() > 2 && (At = Text.find(Absolute, At)) != std::string::npos;
+         At += Shown.size())
+      Text.replace(At, Absolute.size(), Shown);
+  };
+  R.Path = Typed;
+  for (Finding &F : R.Findings) {
+    Respell(F.Where.Path);
+    Respell(F.Message);
+    for (Note &N : F.Notes)
+      Respell(N.Where.Path);
+  }
+  for (KernelResult &K : R.Kernels)
+    Respell(K.Where.Path);
+  if (R.Run)
+    Respell(R.Run->Outcome.Reason);
+}
+
+} // namespace kassay

@@ -1,0 +1,49 @@
+// The Python process that imports torch and becomes the referee and the player.
+
+#ifndef KASSAY_LIB_DRIVER_SERVER_H
+#define KASSAY_LIB_DRIVER_SERVER_H
+
+#include "kassay/Core/Extension.h"
+#include "kassay/Runtime/Jobs.h"
+#include "kassay/Toolchain/Installation.h"
+
+namespace kassay {
+
+class Server {
+public:
+  using Builder = llvm::function_ref<Expected<BuildReply>(const ExtensionSpec &)>;
+
+  static Expected<Server> start(const Installation &Machine, StringRef TorchLibrary,
+                                std::vector<std::string> Environment);
+  Server(Server &&) = default;
+  ~Server() { stop(); }
+
+  /// A server that has died shows in wait(), so these cannot fail.
+  void send(const RefereeJob &Job) { consumeError(Referee.send(Job)); }
+  void send(const PlayerJob &Job) { consumeError(Player.send(Job)); }
+
+  /// Serves the player's requests for builds until the referee reports.
+  Expected<RefereeReport> wait(Builder Build);
+
+  /// Returns once every process has ended, with the end of what they printed.
+  std::string stop();
+
+private:
+  Server(Process Child, Channel Referee, Channel Player, Descriptor Printed)
+      : Child(std::move(Child)), Referee(std::move(Referee)), Player(std::move(Player)),
+        Printed(std::move(Printed)) {}
+
+  void drain();
+  Error serveBuild(Builder Build);
+  RefereeReport explainSilence();
+
+  Process Child;
+  Channel Referee, Player;
+  Descriptor Printed;
+  std::string Tail;
+  unsigned Builds = 0;
+};
+
+} // namespace kassay
+
+#endif

@@ -1,0 +1,35 @@
+// Collects Clang's errors, each at a place in the user's own file.
+
+#ifndef KASSAY_LIB_FRONTEND_DIAGNOSTICS_H
+#define KASSAY_LIB_FRONTEND_DIAGNOSTICS_H
+
+#include "UserFiles.h"
+#include "kassay/Frontend/Unit.h"
+#include "clang/Basic/Diagnostic.h"
+
+namespace kassay {
+
+class ErrorCollector : public clang::DiagnosticConsumer {
+public:
+  struct Entry {
+    CompileError Error;
+    UserFiles::Place Place;
+  };
+
+  void HandleDiagnostic(clang::DiagnosticsEngine::Level Level,
+                        const clang::Diagnostic &Info) override;
+  bool lacksHeader() const {
+    return !Entries.empty() && Entries.back().Error.IsMissingHeader;
+  }
+
+  /// Set while a file is being parsed.
+  UserFiles *Files = nullptr;
+  std::vector<Entry> Entries;
+
+private:
+  bool NotesWanted = false;
+};
+
+} // namespace kassay
+
+#endif

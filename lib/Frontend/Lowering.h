@@ -1,0 +1,98 @@
+// Lowers the host functions of a unit from Clang's AST to the host IR.
+
+#ifndef KASSAY_LIB_FRONTEND_LOWERING_H
+#define KASSAY_LIB_FRONTEND_LOWERING_H
+
+#include "UserFiles.h"
+#include "kassay/Frontend/Unit.h"
+#include "clang/AST/ExprCXX.h"
+#include "clang/AST/StmtCXX.h"
+
+namespace kassay {
+
+/// Fills in the code and the symbols of \p Out. \p Kernels are numbered from
+/// \p FirstKernel, and \p UnitName sets apart the names that are private to it.
+void lowerHostCode(clang::ASTContext &Context, UserFiles &Files, host::Arena &Pool,
+                   StringRef UnitName, ArrayRef<const clang::FunctionDecl *> Kernels,
+                   unsigned FirstKernel, HostUnit &Out);
+
+/// Variables are followed by value. One that is used in any other way than being
+/// read or assigned might change behind our back, and is unknown throughout.
+class CppLowering {
+public:
+  CppLowering(clang::ASTContext &Context, UserFiles &Files, host::Arena &Pool,
+              StringRef UnitName, HostUnit &Out)
+      : Context(Context), Files(Files), Pool(Pool), UnitName(UnitName), Out(Out) {}
+
+  void run(ArrayRef<const clang::FunctionDecl *> Kernels, unsigned FirstKernel);
+
+private:
+  using Node = host::Node;
+  using Op = host::Op;
+  using Nodes = std::vector<const Node *>;
+
+  Node *make(Op Kind, Nodes Kids = {}, StringRef Name = "", host::Literal Payload = {}) {
+    return Pool.make(Kind, Where, std::move(Kids), Name, std::move(Payload));
+  }
+  const Node *constant(host::Literal Payload = {}) {
+    return Pool.constant(Where, std::move(Payload));
+  }
+  const Node *call(StringRef Library, Nodes Arguments) {
+    Arguments.insert(Arguments.begin(), make(Op::Local, {}, Library));
+    return make(Op::Call, std::move(Arguments));
+  }
+  const Node *negate(const Node *Operand) { return make(Op::Operator, {Operand}, "not"); }
+
+  // LowerDeclarations.cpp
+  void visit(const clang::Decl &D);
+  std::string nameOf(const clang::ValueDecl &D);
+  /// The definition of \p Function, if it is the user's own.
+  const clang::FunctionDecl *ownDefinition(const clang::FunctionDecl &Function);
+  const Node *reference(const clang::FunctionDecl &Function);
+  const Node *function(const clang::FunctionDecl &Definition);
+  const Node *variable(const clang::VarDecl &Variable, Op Kind);
+  const Node *declare(const clang::VarDecl &Variable);
+  const Node *statement(const clang::Stmt *S);
+  const Node *switchStatement(const clang::SwitchStmt &S);
+
+  // LowerExpressions.cpp
+  /// With \p OnlyRead, an lvalue is known not to be kept or changed.
+  const Node *expression(const clang::Expr *E, bool OnlyRead = false);
+  const Node *lowerExpression(const clang::Expr &E, bool OnlyRead);
+  const Node *folded(const clang::Expr &E);
+  const Node *convert(const Node *Value, clang::QualType To);
+  const Node *cast(const clang::CastExpr &E, bool OnlyRead);
+  const Node *unary(const clang::UnaryOperator &E);
+  const Node *binary(const clang::BinaryOperator &E);
+  const Node *arithmetic(StringRef Name, const Node *Left, const Node *Right, clang::QualType In);
+  const Node *store(const clang::Expr *Target, const Node *Value);
+  const Node *construct(const clang::CXXConstructExpr &E);
+  const Node *operatorCall(const clang::CXXOperatorCallExpr &E);
+  const Node *memberCall(const clang::CXXMemberCallExpr &E);
+  const Node *exportCall(const clang::CXXMemberCallExpr &E);
+  const Node *freeCall(const clang::CallExpr &E);
+  Nodes withArguments(const Node *Callee, ArrayRef<const clang::Expr *> Arguments);
+  const Node *opaque(const clang::Stmt &S);
+
+  clang::ASTContext &Context;
+  UserFiles &Files;
+  host::Arena &Pool;
+  StringRef UnitName;
+  HostUnit &Out;
+
+  Loc Where;
+  Nodes Definitions, Initializers;
+  std::vector<const clang::FunctionDecl *> Pending;
+  llvm::DenseSet<const clang::Decl *> Referenced, Aliased;
+  llvm::DenseMap<const clang::Decl *, std::string> Names;
+  std::vector<std::pair<const clang::VarDecl *, Node *>> Uses;
+  llvm::StringSet<> Exports;
+  unsigned Depth = 0;
+};
+
+/// Whether \p T is, or refers to, a class with one of the \p Names.
+bool isClassNamed(clang::QualType T, std::initializer_list<StringRef> Names);
+
+} // namespace kassay
+
+#endif

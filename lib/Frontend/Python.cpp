@@ -1,0 +1,424 @@
+// Lowers the JSON that kassay/parse.py prints to the host IR.
+
+#include "kassay/Frontend/Python.h"
+#include "kassay/Support/Process.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+namespace kassay {
+
+using namespace host;
+
+namespace {
+
+/// A node of CPython's tree. One that is absent has no kind and no children.
+class Tree {
+public:
+  Tree(const json::Value *Json) : Json(Json) {}
+
+  Tree operator[](StringRef Field) const {
+    const json::Object *Fields = Json ? Json->getAsObject() : nullptr;
+    return Fields ? Fields->get(Field) : nullptr;
+  }
+  std::vector<Tree> list() const {
+    std::vector<Tree> Items;
+    if (const json::Array *Array = Json ? Json->getAsArray() : nullptr)
+      for (const json::Value &Item : *Array)
+        Items.emplace_back(&Item);
+    return Items;
+  }
+  StringRef text() const { return Json ? Json->getAsString().value_or("") : ""; }
+  unsigned number() const { return Json ? Json->getAsInteger().value_or(0) : 0; }
+  /// A node with nothing in it, such as `pass` or `+`, may be just its name.
+  StringRef kind() const { return text().empty() ? (*this)["_"].text() : text(); }
+  explicit operator bool() const { return Json && !Json->getAsNull(); }
+
+  const json::Value *Json;
+};
+
+using Nodes = std::vector<const Node *>;
+
+class Lowering {
+public:
+  Lowering(const SourceTable &Sources, Loc File, Arena &Pool)
+      : Sources(Sources), File(File), Where(File), Pool(Pool) {}
+
+  const Node *block(Tree Statements) { return make(Op::Block, all(Statements)); }
+
+private:
+  Node *make(Op Kind, Nodes Kids = {}, StringRef Name = "", Literal Payload = {}) {
+    return Pool.make(Kind, Where, std::move(Kids), Name, std::move(Payload));
+  }
+  const Node *none() { return Pool.constant(Where); }
+  const Node *assign(const Node *Target, const Node *Value) {
+    return make(Op::Assign, {Target, Value});
+  }
+  const Node *variable(StringRef Name) {
+    return make(Outer.contains(Name) ? Op::Outer : Op::Local, {}, Name);
+  }
+  Nodes all(Tree Items) {
+    Nodes Result;
+    for (Tree Item : Items.list())
+      Result.push_back(lower(Item));
+    return Result;
+  }
+  Loc place(Tree T, size_t Corner) const {
+    std::vector<Tree> Span = T["@"].list();
+    return Span.empty() ? Where
+                        : Sources.at(File, Span[Corner].number(), Span[Corner + 1].number());
+  }
+
+  const Node *lower(Tree T) {
+    if (!T)
+      return none();
+    llvm::SaveAndRestore Here(Where, place(T, 0));
+    for (auto Family : {&Lowering::expression, &Lowering::statement, &Lowering::definition})
+      if (const Node *Lowered = (this->*Family)(T, T.kind()))
+        return Lowered;
+    return make(Op::Opaque, {}, format("Python's {0} is not modelled", T.kind()));
+  }
+
+  // Strings.
+
+  MappedText literalMap(Tree T) const {
+    Loc Begin = place(T, 0);
+    return mapStringLiterals(Sources.text(File).slice(Begin.Offset, place(T, 2).Offset), Begin);
+  }
+
+  const Node *string(StringRef Value, const MappedText &Map, size_t &Position) {
+    MappedText Mapped = Map.slice(Position, Position + Value.size());
+    Position += Value.size();
+    return Pool.constant(Where, Mapped.text() == Value ? Mapped : MappedText(Value, Where));
+  }
+
+  const Node *constant(Tree T) {
+    const json::Value &Value = *T["value"].Json;
+    size_t Position = 0;
+    if (std::optional<StringRef> Text = Value.getAsString())
+      return string(*Text, literalMap(T), Position);
+    if (std::optional<bool> Flag = Value.getAsBoolean())
+      return Pool.constant(Where, *Flag);
+    if (std::optional<int64_t> Whole = Value.getAsInteger())
+      return Pool.constant(Where, *Whole);
+    if (double Real = 0; !T["value"]["float"].text().getAsDouble(Real))
+      return Pool.constant(Where, Real);
+    return Value.getAsNull() ? none() : make(Op::Opaque);
+  }
+
+  const Node *formatted(Tree T) {
+    MappedText Map = literalMap(T);
+    size_t Position = 0;
+    Nodes Parts;
+    for (Tree Part : T["values"].list()) {
+      if (Part.kind() == "Constant") {
+        Parts.push_back(string(Part["value"].text(), Map, Position));
+        continue;
+      }
+      // `{x:.3f}` is `"%.3f" % x`, and `{x!r}` is `"%r" % x`.
+      const Node *Field = lower(Part["value"]);
+      const Node *Style = Part["format_spec"] ? lower(Part["format_spec"])
+                          : Part["conversion"].number() == 'r'
+                              ? Pool.constant(Where, MappedText("r"))
+                              : nullptr;
+      if (Style)
+        Field = make(Op::Operator,
+                     {make(Op::Format, {Pool.constant(Where, MappedText("%")), Style}),
+                      make(Op::Tuple, {Field})},
+                     "%");
+      Parts.push_back(Field);
+    }
+    return make(Op::Format, std::move(Parts));
+  }
+
+  // Expressions.
+
+  const Node *apply(Tree Operator, Nodes Operands) {
+    static constexpr std::pair<llvm::StringLiteral, llvm::StringLiteral> Spellings[] = {
+        {"Add", "+"},      {"Sub", "-"},     {"Mult", "*"},    {"MatMult", "@"},
+        {"Div", "/"},      {"FloorDiv", "//"}, {"Mod", "%"},   {"Pow", "**"},
+        {"LShift", "<<"},  {"RShift", ">>"}, {"BitOr", "|"},   {"BitXor", "^"},
+        {"BitAnd", "&"},   {"Invert", "~"},  {"Not", "not"},   {"UAdd", "+"},
+        {"USub", "-"},     {"Eq", "=="},     {"NotEq", "!=="}, {"Lt", "<"},
+        {"LtE", "<="},     {"Gt", ">"},      {"GtE", ">="},    {"Is", "is"},
+        {"IsNot", "!is"},  {"In", "in"},     {"NotIn", "!in"}};
+    StringRef Name;
+    for (auto [Kind, Spelling] : Spellings)
+      if (Kind == Operator.kind())
+        Name = Spelling;
+    bool Negated = Name.consume_front("!");
+    const Node *Applied = make(Op::Operator, std::move(Operands), Name);
+    return Negated ? make(Op::Operator, {Applied}, "not") : Applied;
+  }
+
+  const Node *shortCircuit(bool IsAnd, const Nodes &Operands) {
+    const Node *Result = Operands.back();
+    for (const Node *Operand : llvm::reverse(ArrayRef(Operands).drop_back())) {
+      const Node *Held = Pool.temporary(Where);
+      Result = make(Op::If, {assign(Held, Operand), IsAnd ? Result : Held, IsAnd ? Held : Result});
+    }
+    return Result;
+  }
+
+  const Node *comparison(Tree T) {
+    Nodes Links;
+    const Node *Left = lower(T["left"]);
+    for (auto [Operator, Right] : llvm::zip(T["ops"].list(), all(T["comparators"]))) {
+      const Node *Held = Pool.temporary(Where);
+      Links.push_back(apply(Operator, {Left, assign(Held, Right)}));
+      Left = Held;
+    }
+    return shortCircuit(/*IsAnd=*/true, Links);
+  }
+
+  const Node *comprehension(Tree T) {
+    bool IsDict = T.kind() == "DictComp";
+    const Node *Result = Pool.temporary(Where);
+    const Node *Body =
+        IsDict ? assign(make(Op::Index, {Result, lower(T["key"])}), lower(T["value"]))
+               : make(Op::Call, {make(Op::Attribute, {Result}, "append"), lower(T["elt"])});
+    std::vector<Tree> Clauses = T["generators"].list();
+    for (Tree Clause : llvm::reverse(Clauses)) {
+      for (const Node *Filter : all(Clause["ifs"]))
+        Body = make(Op::If, {Filter, Body, none()});
+      Body = make(Op::ForEach, {lower(Clause["target"]), lower(Clause["iter"]), Body});
+    }
+    Body = make(Op::Block, {assign(Result, make(IsDict ? Op::Dict : Op::List)), Body,
+                            make(Op::Return, {Result})});
+    return make(Op::Call, {make(Op::Function, {Body})});
+  }
+
+  const Node *subscript(Tree T) {
+    Tree Key = T["slice"];
+    if (Key.kind() == "Slice" && !Key["step"])
+      return make(Op::Slice, {lower(T["value"]), lower(Key["lower"]), lower(Key["upper"])});
+    return make(Op::Index, {lower(T["value"]), lower(Key)});
+  }
+
+  const Node *expression(Tree T, StringRef Kind) {
+    if (Kind == "Constant")
+      return constant(T);
+    if (Kind == "JoinedStr")
+      return formatted(T);
+    if (Kind == "Name")
+      return variable(T["id"].text());
+    if (Kind == "Attribute")
+      return make(Op::Attribute, {lower(T["value"])}, T["attr"].text());
+    if (Kind == "Subscript")
+      return subscript(T);
+    if (Kind == "Call") {
+      Nodes Kids = {lower(T["func"])};
+      llvm::append_range(Kids, all(T["args"]));
+      llvm::append_range(Kids, all(T["keywords"]));
+      return make(Op::Call, std::move(Kids));
+    }
+    if (Kind == "keyword" || Kind == "Starred")
+      return make(Kind == "keyword" ? Op::Keyword : Op::Star, {lower(T["value"])}, T["arg"].text());
+    if (Kind == "BinOp")
+      return apply(T["op"], {lower(T["left"]), lower(T["right"])});
+    if (Kind == "UnaryOp")
+      return apply(T["op"], {lower(T["operand"])});
+    if (Kind == "BoolOp")
+      return shortCircuit(T["op"].kind() == "And", all(T["values"]));
+    if (Kind == "Compare")
+      return comparison(T);
+    if (Kind == "IfExp")
+      return make(Op::If, {lower(T["test"]), lower(T["body"]), lower(T["orelse"])});
+    if (Kind == "NamedExpr")
+      return assign(lower(T["target"]), lower(T["value"]));
+    if (Kind == "Tuple" || Kind == "List")
+      return make(Kind == "List" ? Op::List : Op::Tuple, all(T["elts"]));
+    if (Kind == "Dict") {
+      Nodes Entries;
+      for (auto [Key, Value] : llvm::zip(T["keys"].list(), all(T["values"])))
+        Entries.push_back(Key ? make(Op::Tuple, {lower(Key), Value})
+                              : make(Op::Star, {make(Op::Call, {make(Op::Attribute, {Value}, "items")})}));
+      return make(Op::Dict, std::move(Entries));
+    }
+    if (Kind == "ListComp" || Kind == "GeneratorExp" || Kind == "DictComp")
+      return comprehension(T);
+    if (Kind == "SetComp")
+      return make(Op::Opaque, {comprehension(T)});
+    if (Kind == "Set" || Kind == "Slice")
+      return make(Op::Opaque, all(T["elts"]));
+    if (Kind == "Yield" || Kind == "YieldFrom" || Kind == "Await") {
+      Yields = true;
+      return make(Op::Opaque, {lower(T["value"])});
+    }
+    return nullptr;
+  }
+
+  // Statements.
+
+  const Node *import(Tree T) {
+    Nodes Steps;
+    StringRef From = T["module"].text();
+    for (Tree Alias : T["names"].list()) {
+      StringRef Name = Alias["name"].text(), As = Alias["asname"].text();
+      if (Name == "*") {
+        if (!From.starts_with("torch") && From != "typing" && From != "math")
+          Steps.push_back(make(Op::Opaque, {}, "'import *' is not followed"));
+      } else if (T.kind() == "ImportFrom") {
+        Steps.push_back(assign(variable(As.empty() ? Name : As),
+                               make(Op::Attribute, {make(Op::Import, {}, From)}, Name)));
+      } else {
+        StringRef Bound = As.empty() ? Name.split('.').first : Name;
+        Steps.push_back(assign(variable(As.empty() ? Bound : As), make(Op::Import, {}, Bound)));
+      }
+    }
+    return make(Op::Block, std::move(Steps));
+  }
+
+  /// \p Body, on some paths.
+  const Node *perhaps(const Node *Body) {
+    return make(Op::If, {make(Op::Opaque), Body, none()});
+  }
+
+  const Node *tryStatement(Tree T) {
+    Nodes Kids = {make(Op::Block, {block(T["body"]), block(T["orelse"])})};
+    for (Tree Handler : T["handlers"].list())
+      Kids.push_back(make(Op::Block, {assign(variable(Handler["name"].text()), make(Op::Opaque)),
+                                      block(Handler["body"])}));
+    const Node *Guarded = Kids.size() == 1 ? Kids[0] : make(Op::Try, Kids);
+    if (T["finalbody"].list().empty())
+      return Guarded;
+    // A return inside would otherwise skip it.
+    const Node *Finally = block(T["finalbody"]);
+    return make(Op::Block, {perhaps(Finally), Guarded, Finally});
+  }
+
+  const Node *statement(Tree T, StringRef Kind) {
+    if (Kind == "Expr")
+      return lower(T["value"]);
+    if (Kind == "Assign") {
+      const Node *Value = lower(T["value"]);
+      for (const Node *Target : all(T["targets"]))
+        Value = assign(Target, Value);
+      return Value;
+    }
+    if (Kind == "AnnAssign")
+      return T["value"] ? assign(lower(T["target"]), lower(T["value"])) : none();
+    if (Kind == "AugAssign") {
+      const Node *Target = lower(T["target"]);
+      return assign(Target, apply(T["op"], {Target, lower(T["value"])}));
+    }
+    if (Kind == "Return")
+      return make(Op::Return, {lower(T["value"])});
+    if (Kind == "If")
+      return make(Op::If, {lower(T["test"]), block(T["body"]), block(T["orelse"])});
+    if (Kind == "While" || Kind == "For") {
+      const Node *Loop =
+          Kind == "For" ? make(Op::ForEach, {lower(T["target"]), lower(T["iter"]), block(T["body"])})
+                        : make(Op::While, {lower(T["test"]), block(T["body"]), none()});
+      return T["orelse"].list().empty() ? Loop
+                                        : make(Op::Block, {Loop, perhaps(block(T["orelse"]))});
+    }
+    if (Kind == "With") {
+      Nodes Steps;
+      for (Tree Item : T["items"].list())
+        Steps.push_back(assign(lower(Item["optional_vars"]), lower(Item["context_expr"])));
+      Steps.push_back(block(T["body"]));
+      return make(Op::Block, std::move(Steps));
+    }
+    if (Kind == "Try" || Kind == "TryStar")
+      return tryStatement(T);
+    if (Kind == "Assert")
+      return make(Op::If, {lower(T["test"]), none(), make(Op::Raise)});
+    if (Kind == "Import" || Kind == "ImportFrom")
+      return import(T);
+    if (Kind == "Global" || Kind == "Nonlocal")
+      for (Tree Name : T["names"].list())
+        Outer.insert(Name.text());
+    std::optional<Op> Bare = llvm::StringSwitch<std::optional<Op>>(Kind)
+                                 .Case("Raise", Op::Raise)
+                                 .Case("Break", Op::Break)
+                                 .Case("Continue", Op::Continue)
+                                 .Cases({"Pass", "Global", "Nonlocal", "Delete"}, Op::Block)
+                                 .Default(std::nullopt);
+    return Bare ? make(*Bare) : nullptr;
+  }
+
+  // Functions and classes.
+
+  Nodes parameters(Tree Arguments) {
+    Nodes Result;
+    auto Add = [&](Tree Parameter, Tree Default, ParameterKind Kind) {
+      if (Parameter)
+        Result.push_back(make(Op::Parameter, Default ? Nodes{lower(Default)} : Nodes(),
+                              Parameter["arg"].text(), int64_t(Kind)));
+    };
+    std::vector<Tree> Plain = Arguments["posonlyargs"].list();
+    llvm::append_range(Plain, Arguments["args"].list());
+    std::vector<Tree> Defaults = Arguments["defaults"].list();
+    Defaults.insert(Defaults.begin(), Plain.size() - Defaults.size(), nullptr);
+    for (auto [Parameter, Default] : llvm::zip(Plain, Defaults))
+      Add(Parameter, Default, Anything);
+    Add(Arguments["vararg"], nullptr, RestPositional);
+    for (auto [Parameter, Default] :
+         llvm::zip(Arguments["kwonlyargs"].list(), Arguments["kw_defaults"].list()))
+      Add(Parameter, Default, KeywordOnly);
+    Add(Arguments["kwarg"], nullptr, RestKeywords);
+    return Result;
+  }
+
+  const Node *function(Tree T) {
+    Nodes Kids = parameters(T["args"]);
+    llvm::SaveAndRestore Names(Outer, {});
+    llvm::SaveAndRestore Generator(Yields, false);
+    const Node *Body = T.kind() == "Lambda" ? make(Op::Return, {lower(T["body"])}) : block(T["body"]);
+    if (Yields)
+      Body = make(Op::Block, {perhaps(Body), make(Op::Return, {make(Op::Opaque)})});
+    Kids.insert(Kids.begin(), Body);
+    return make(Op::Function, std::move(Kids), T["name"].text());
+  }
+
+  const Node *definition(Tree T, StringRef Kind) {
+    if (Kind == "Lambda")
+      return function(T);
+    const Node *Defined = nullptr;
+    if (Kind == "FunctionDef") {
+      Defined = function(T);
+    } else if (Kind == "ClassDef") {
+      Nodes Kids = all(T["bases"]);
+      Kids.insert(Kids.begin(), block(T["body"]));
+      Defined = make(Op::Class, std::move(Kids), T["name"].text());
+    } else {
+      return nullptr;
+    }
+    Nodes Decorators = all(T["decorator_list"]);
+    for (const Node *Decorator : llvm::reverse(Decorators))
+      Defined = make(Op::Call, {Decorator, Defined});
+    return assign(variable(T["name"].text()), Defined);
+  }
+
+  const SourceTable &Sources;
+  Loc File, Where;
+  Arena &Pool;
+  /// Of the current function: its global and nonlocal names, and its kind.
+  llvm::StringSet<> Outer;
+  bool Yields = false;
+};
+
+} // namespace
+
+Expected<PythonFile> readPython(const Installation &Machine, StringRef Path,
+                                ArrayRef<std::string> Overrides,
+                                SourceTable &Sources, Arena &Nodes) {
+  // CPython's own limit on recursion is reached before this one.
+  constexpr unsigned MaxDepth = 2500;
+  std::vector<std::string> Command = Machine.pythonCommand("parse", /*Bare=*/true);
+  Command.push_back(Path.str());
+  llvm::append_range(Command, Overrides);
+  KASSAY_LET(Output, captureOutput(std::move(Command), 60));
+  KASSAY_LET(Parsed, parseJSON(Output, MaxDepth));
+  Tree Reply = &Parsed;
+  Loc File = Sources.add(Path.str(), Reply["text"].text().str());
+  if (Tree Failure = Reply["error"])
+    return Finding{finding::Syntax, Severity::Error,
+                   {Path.str(), std::max(Failure["line"].number(), 1U),
+                    std::max(Failure["column"].number(), 1U)},
+                   "not valid Python: " + Failure["message"].text().str()};
+  return Lowering(Sources, File, Nodes).block(Reply["tree"]["body"]);
+}
+
+} // namespace kassay

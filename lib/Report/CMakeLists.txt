@@ -1,0 +1,1 @@
+kassay_library(Report SOURCES Json.cpp Text.cpp LINKS KassayCore)

@@ -1,0 +1,32 @@
+#include "kassay/Support/JSON.h"
+#include "kassay/Report/Report.h"
+
+namespace kassay {
+namespace {
+
+class JsonFormat : public Format {
+  void print(llvm::raw_ostream &OS, ArrayRef<Result> Results) const override {
+    write(OS, "results", encode(Results.vec()));
+  }
+  void print(llvm::raw_ostream &OS, ArrayRef<Diagnosis> Parts) const override {
+    write(OS, "parts", encode(Parts.vec()));
+  }
+
+  static void write(llvm::raw_ostream &OS, StringRef Key, const json::Value &Items) {
+    json::OStream Out(OS, /*IndentSize=*/2);
+    Out.object([&] {
+      Out.attribute("schema_version", SchemaVersion);
+      Out.attribute(Key, Items);
+    });
+    OS << '\n';
+  }
+};
+
+} // namespace
+
+const Format &jsonFormat() {
+  static const JsonFormat Instance;
+  return Instance;
+}
+
+} // namespace kassay

@@ -1,0 +1,3 @@
+kassay_library(Summary
+  SOURCES Evaluate.cpp Prepare.cpp Summarize.cpp
+  LINKS KassayCore LLVMTransformUtils)

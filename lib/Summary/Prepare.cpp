@@ -1,0 +1,67 @@
+#include "kassay/Summary/KernelSummary.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Instructions.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/LoopSimplify.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
+#include "llvm/Transforms/Utils/PromoteMemToReg.h"
+
+using namespace llvm;
+
+namespace kassay {
+
+/// Recursion, or a tower of templates, stops being inlined here.
+static constexpr unsigned MaxInlinedInstructions = 200'000;
+
+static void inlineCalls(Function &Kernel) {
+  SmallVector<CallBase *> Calls;
+  for (Instruction &I : instructions(Kernel))
+    if (auto *Call = dyn_cast<CallBase>(&I))
+      Calls.push_back(Call);
+  unsigned Inlined = 0;
+  for (size_t I = 0; I < Calls.size() && Inlined < MaxInlinedInstructions; ++I) {
+    Function *Callee = Calls[I]->getCalledFunction();
+    if (!Callee || Callee->isDeclaration())
+      continue;
+    Inlined += Callee->getInstructionCount();
+    InlineFunctionInfo Info;
+    if (InlineFunction(*Calls[I], Info, /*MergeAttributes=*/false, nullptr,
+                       /*InsertLifetime=*/false)
+            .isSuccess())
+      append_range(Calls, Info.InlinedCallSites);
+  }
+}
+
+/// Returns whether there were any. Promoting one may free another, whose
+/// address it held.
+static bool promoteVariables(Function &Kernel, DominatorTree &Dominators) {
+  SmallVector<AllocaInst *> Variables;
+  for (Instruction &I : Kernel.getEntryBlock())
+    if (auto *Variable = dyn_cast<AllocaInst>(&I); Variable && isAllocaPromotable(Variable))
+      Variables.push_back(Variable);
+  PromoteMemToReg(Variables, Dominators);
+  return !Variables.empty();
+}
+
+void prepareForSummaries(Module &Module) {
+  for (Function &Kernel : Module) {
+    if (Kernel.isDeclaration() || Kernel.getCallingConv() != CallingConv::PTX_Kernel)
+      continue;
+    inlineCalls(Kernel);
+    EliminateUnreachableBlocks(Kernel);
+    DominatorTree Dominators(Kernel);
+    while (promoteVariables(Kernel, Dominators)) {
+    }
+    LoopInfo Loops(Dominators);
+    for (Loop *Outermost : SmallVector<Loop *>(Loops.begin(), Loops.end()))
+      simplifyLoop(Outermost, &Dominators, &Loops, nullptr, nullptr, nullptr, false);
+    for (Loop *Outermost : Loops)
+      formLCSSARecursively(*Outermost, Dominators, &Loops, nullptr);
+  }
+}
+
+} // namespace kassay

@@ -1,0 +1,73 @@
+"""The real submissions in a checkout of yenhao-huang/KernelBench, and how to call kassay."""
+
+import json
+import os
+import resource
+import subprocess
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+KASSAY = os.environ.get("KASSAY", str(Path(__file__).resolve().parents[2] / "build/bin/kassay"))
+_RUNS = ("*_retime_l[1-3]", "openrouter_deepseek_v4_pro_leaderboard_l[1-3]")
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Sample:
+    path: Path
+    problem: Path
+    #: correct, incorrect, runtime_error, compiler_error, not_python or no_verdict.
+    recorded: str
+    record: Json
+
+    @property
+    def name(self) -> str:
+        _, level, _, number, *_ = self.path.stem.split("_")
+        return f"{self.path.parent.name.split('_')[0]}/{level}/{number}"
+
+
+def _classify(record: Json) -> str:
+    notes = record.get("metadata", {})
+    if record.get("correctness"):
+        return "correct"
+    if "correctness_issue" in notes:
+        return "incorrect"
+    if "runtime_error" in notes:
+        return "no_verdict" if "out of memory" in notes["runtime_error"] else "runtime_error"
+    if "Error building extension" in notes.get("compilation_error", ""):
+        return "compiler_error"
+    return "not_python" if "compilation_error" in notes else "no_verdict"
+
+
+def samples(checkout: Path) -> Iterator[Sample]:
+    runs = sorted(run for pattern in _RUNS for run in (checkout / "runs").glob(pattern))
+    if not runs:
+        raise SystemExit(f"{checkout} is not a checkout of yenhao-huang/KernelBench")
+    for run in runs:
+        records = json.loads((run / "eval_results.json").read_text())
+        for path in sorted(run.glob("*_kernel.py")):
+            _, level, _, number, *_ = path.stem.split("_")
+            (problem,) = (checkout / f"KernelBench/level{level}").glob(f"{number}_*.py")
+            record = records.get(number, [{}])[0]
+            yield Sample(path, problem, _classify(record), record)
+
+
+def kassay(*arguments: str | Path, env: dict[str, str] | None = None) -> Json:
+    """The one result of a command."""
+    command = [KASSAY, *map(str, arguments), "--format=json"]
+    done = subprocess.run(command, capture_output=True, text=True, check=False, env=env)
+    if not done.stdout:
+        raise RuntimeError(f"{' '.join(command)}: exit {done.returncode}: {done.stderr}")
+    result: Json = json.loads(done.stdout)["results"][0]
+    return result
+
+
+def cpu_seconds(command: Sequence[str | Path]) -> float:
+    """User and system time of a command and all that it starts. One at a time."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    subprocess.run(command, capture_output=True, check=False)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
