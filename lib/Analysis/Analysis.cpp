@@ -23,10 +23,12 @@ namespace {
 
 class Analyzer : public host::Loader {
 public:
-  Analyzer(const Installation &Machine, const AnalysisJob &Job, PreludeService Precompile)
+  Analyzer(const Installation &Machine, const AnalysisJob &Job,
+           PreludeService Precompile)
       : Machine(Machine), Job(Job),
-        Shop{{Machine, Sources, Nodes}, Code, std::move(Precompile), parentPath(Job.Path),
-             Job.Architecture, Job.Build.has_value()} {}
+        Shop{{Machine, Sources, Nodes}, Code,
+             std::move(Precompile),     parentPath(Job.Path),
+             Job.Architecture,          Job.Build.has_value()} {}
 
   Expected<Analysis> run(StringRef Scratch) {
     Out.Checked.Path = Job.Path;
@@ -35,8 +37,9 @@ public:
     if (Job.Requested) {
       Sources.add(Job.Path, "");
       loadExtension(*Job.Requested, /*Sure=*/true);
-      Host.Gaps.push_back({{Job.Path}, "an extension is put together while it runs, so its "
-                                       "launches were not analysed"});
+      Host.Gaps.push_back({{Job.Path},
+                           "an extension is put together while it runs, so its "
+                           "launches were not analysed"});
     } else if (std::optional<host::Program> Program = read()) {
       Host = host::interpret(*Program, *this, Sources);
     }
@@ -48,14 +51,17 @@ public:
     return std::move(Out);
   }
 
-  const host::Node *loadExtension(const ExtensionSpec &Spec, bool Sure) override {
+  const host::Node *loadExtension(const ExtensionSpec &Spec,
+                                  bool Sure) override {
     std::string Request = BuiltExtension::requestKey(Spec);
-    auto Known = llvm::find_if(Extensions, [&](const Loaded &L) { return L.Request == Request; });
+    auto Known = llvm::find_if(
+        Extensions, [&](const Loaded &L) { return L.Request == Request; });
     if (Known != Extensions.end()) {
       Known->Sure |= Sure;
       return Known->Ext.Code;
     }
-    Expected<Extension> Ext = analyzeExtension(Shop, Spec, isNativeFile(Job.Path));
+    Expected<Extension> Ext =
+        analyzeExtension(Shop, Spec, isNativeFile(Job.Path));
     if (!Ext)
       return fault(Ext.takeError());
     return Extensions.emplace_back(Request, std::move(*Ext), Sure).Ext.Code;
@@ -65,7 +71,8 @@ public:
     // What is installed comes first on the player's path.
     auto Provides = [&](const std::string &Directory) {
       std::string Stem = joinPath(Directory, Name);
-      return llvm::sys::fs::exists(Stem + ".py") || llvm::sys::fs::exists(Stem + "/__init__.py");
+      return llvm::sys::fs::exists(Stem + ".py") ||
+             llvm::sys::fs::exists(Stem + "/__init__.py");
     };
     if (Name.contains('.') || !Provides(Shop.Directory) ||
         llvm::any_of(Machine.PythonPaths, [&](const std::string &Directory) {
@@ -75,7 +82,8 @@ public:
     std::string Path = joinPath(Shop.Directory, Name) + ".py";
     if (llvm::sys::fs::exists(Path))
       return readCode(Path);
-    return Nodes.make(host::Op::Opaque, {}, {}, format("the package '{0}' is not analysed", Name));
+    return Nodes.make(host::Op::Opaque, {}, {},
+                      format("the package '{0}' is not analysed", Name));
   }
 
   std::optional<MappedText> readFile(StringRef Path) override {
@@ -83,16 +91,21 @@ public:
       Out.FilesRead.push_back(Path.str());
     return llvm::expectedToOptional(Shop.read(Path));
   }
-  void writeFile(StringRef Path, const MappedText &Text) override { Shop.Written[Path.str()] = Text; }
+  void writeFile(StringRef Path, const MappedText &Text) override {
+    Shop.Written[Path.str()] = Text;
+  }
 
   unsigned addKernel(StringRef Name, Loc Where) override {
-    auto Known = llvm::find_if(Shop.Kernels, [&](const Kernel &K) { return K.Where == Where; });
+    auto Known = llvm::find_if(
+        Shop.Kernels, [&](const Kernel &K) { return K.Where == Where; });
     if (Known != Shop.Kernels.end())
       return Known - Shop.Kernels.begin();
     Shop.Kernels.push_back({Name.str(), Where, /*IsTriton=*/true});
     return Shop.Kernels.size() - 1;
   }
-  std::string kernelName(unsigned Index) const override { return Shop.Kernels[Index].Name; }
+  std::string kernelName(unsigned Index) const override {
+    return Shop.Kernels[Index].Name;
+  }
 
 private:
   struct Loaded {
@@ -107,8 +120,10 @@ private:
     return nullptr;
   }
 
-  const host::Node *readCode(StringRef Path, ArrayRef<std::string> Overrides = {}) {
-    Expected<PythonFile> File = readPython(Machine, Path, Overrides, Sources, Nodes);
+  const host::Node *readCode(StringRef Path,
+                             ArrayRef<std::string> Overrides = {}) {
+    Expected<PythonFile> File =
+        readPython(Machine, Path, Overrides, Sources, Nodes);
     if (!File)
       return fault(File.takeError());
     if (auto *Invalid = std::get_if<Finding>(&*File)) {
@@ -124,12 +139,17 @@ private:
     if (isNativeFile(Job.Path)) {
       Expected<MappedText> Text = Sources.load(Job.Path);
       if (!Text) {
-        Out.Checked.Findings.push_back({finding::Input, Severity::Error, {Job.Path}, toString(Text.takeError())});
+        Out.Checked.Findings.push_back({finding::Input,
+                                        Severity::Error,
+                                        {Job.Path},
+                                        toString(Text.takeError())});
         Out.Checked.State = Status::Failed;
         return std::nullopt;
       }
-      Program.Native = {.Where = Text->origin(), .Name = "submission",
-                        .Files = {MappedText(Job.Path)}, .WithCuda = isCudaFile(Job.Path)};
+      Program.Native = {.Where = Text->origin(),
+                        .Name = "submission",
+                        .Files = {MappedText(Job.Path)},
+                        .WithCuda = isCudaFile(Job.Path)};
     } else {
       Program.Module = readCode(Job.Path);
     }
@@ -143,19 +163,22 @@ private:
     if (Out.Checked.State != Status::Failed)
       return Program;
     const Finding &Cause = Out.Checked.Findings.back();
-    Out.BrokenProblem = format("{0}:{1}: {2}", Cause.Where.Path, Cause.Where.Line, Cause.Message);
+    Out.BrokenProblem = format("{0}:{1}: {2}", Cause.Where.Path,
+                               Cause.Where.Line, Cause.Message);
     Out.Checked.Findings.pop_back();
     return std::nullopt;
   }
 
   Error build(Extension &Ext, StringRef Scratch) {
-    BuiltExtension Built = {BuiltExtension::requestKey(Ext.Spec), {Ext.Spec.Name}};
+    BuiltExtension Built = {BuiltExtension::requestKey(Ext.Spec),
+                            {Ext.Spec.Name}};
     if (!Ext.Spec.FlagsKnown || !Ext.Spec.NameKnown)
       return Error::success();
     if (Ext.Errors.empty() && !Ext.Unsupported) {
       Built.CacheName = buildKey(Shop, Ext) + ".so";
       Built.Record.Binding = usesPybind11(Ext) ? "pybind11" : "thunks";
-      std::optional<std::string> Cached = Cache(Job.Build->Cache).find(Built.CacheName);
+      std::optional<std::string> Cached =
+          Cache(Job.Build->Cache).find(Built.CacheName);
       Built.Record.Cached = Cached.has_value();
       std::string Path = Cached.value_or(joinPath(Scratch, Built.CacheName));
       if (!Cached)
@@ -174,11 +197,13 @@ private:
 
   /// Returns whether any build error stands.
   bool reportBuilds(host::Interpretation &Host) {
-    bool AnyBuilds = llvm::any_of(Extensions, [](const Loaded &L) { return L.Ext.Errors.empty(); });
+    bool AnyBuilds = llvm::any_of(
+        Extensions, [](const Loaded &L) { return L.Ext.Errors.empty(); });
     bool Broken = false;
     for (const auto &[Request, Ext, Sure] : Extensions) {
       llvm::append_range(Host.Gaps, Ext.Gaps);
-      // A variant that may be tried and dropped is no error while another builds.
+      // A variant that may be tried and dropped is no error while another
+      // builds.
       bool Stands = Sure || !AnyBuilds;
       Broken |= Stands && !Ext.Errors.empty();
       for (Finding Found : Ext.Errors) {
@@ -197,14 +222,18 @@ private:
       if (!Ext.ModuleName && Ext.Code && !Job.Options.Rules)
         Checked.Rules = Policy::Lint;
     }
-    bool NoEntry = llvm::any_of(Host.Findings, [](const Finding &F) { return F.Check == finding::Entry; });
+    bool NoEntry = llvm::any_of(Host.Findings, [](const Finding &F) {
+      return F.Check == finding::Entry;
+    });
     if (reportBuilds(Host) || NoEntry)
       Checked.State = Status::Failed;
     llvm::append_range(Checked.Findings, Host.Findings);
     for (const Kernel &K : Shop.Kernels)
       Checked.Kernels.push_back({K.Name, Sources.resolve(K.Where)});
     for (const Launch &L : Host.Events.Launches)
-      if (llvm::none_of(Out.Launches, [&](const Launch &Seen) { return Seen.Kernel == L.Kernel; }))
+      if (llvm::none_of(Out.Launches, [&](const Launch &Seen) {
+            return Seen.Kernel == L.Kernel;
+          }))
         Out.Launches.push_back(L);
     if (Checked.State == Status::Failed)
       return Error::success();
@@ -216,10 +245,13 @@ private:
     // These hide no launch from the checks, so they are added after them.
     for (const Kernel &K : Shop.Kernels)
       if (K.IsTriton)
-        Host.Gaps.push_back({Sources.resolve(K.Where),
-                             format("the body of the Triton function '{0}' is not analysed", K.Name)});
+        Host.Gaps.push_back(
+            {Sources.resolve(K.Where),
+             format("the body of the Triton function '{0}' is not analysed",
+                    K.Name)});
     for (const Note &Gap : Host.Gaps)
-      Checked.Findings.push_back({finding::Unanalyzed, Severity::Note, Gap.Where, Gap.Message});
+      Checked.Findings.push_back(
+          {finding::Unanalyzed, Severity::Note, Gap.Where, Gap.Message});
     if (!Host.Gaps.empty())
       Checked.State = Status::Partial;
     llvm::stable_sort(Checked.Findings, [](const Finding &A, const Finding &B) {
@@ -242,8 +274,9 @@ private:
 
 } // namespace
 
-Expected<Analysis> analyzeSubmission(const Installation &Machine, const AnalysisJob &Job,
-                                     StringRef Scratch, PreludeService Precompile) {
+Expected<Analysis> analyzeSubmission(const Installation &Machine,
+                                     const AnalysisJob &Job, StringRef Scratch,
+                                     PreludeService Precompile) {
   auto Worker = std::make_unique<Analyzer>(Machine, Job, std::move(Precompile));
   Expected<Analysis> Result = Worker->run(Scratch);
   // The process is about to end, and taking Clang apart is slow.

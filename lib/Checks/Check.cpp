@@ -8,17 +8,21 @@ namespace kassay {
 
 static const CheckRegistration *Registered = nullptr;
 
-CheckRegistration::CheckRegistration(llvm::StringLiteral Name, CheckFunction Run) noexcept
+CheckRegistration::CheckRegistration(llvm::StringLiteral Name,
+                                     CheckFunction Run) noexcept
     : Name(Name), Run(Run), Next(std::exchange(Registered, this)) {}
 
 std::vector<const Launch *> Subject::launchesOf(unsigned KernelIndex) const {
-  return Host.Events.Launches |
-         ranges::views::filter([&](const Launch &L) { return L.KernelIndex == KernelIndex; }) |
+  return Host.Events.Launches | ranges::views::filter([&](const Launch &L) {
+           return L.KernelIndex == KernelIndex;
+         }) |
          ranges::views::addressof | ranges::to_vector;
 }
 
-void Reporter::report(Severity Level, Location Where, std::string Message, std::vector<Note> Notes) {
-  Finding New = {Check.str(), Level, std::move(Where), std::move(Message), std::move(Notes)};
+void Reporter::report(Severity Level, Location Where, std::string Message,
+                      std::vector<Note> Notes) {
+  Finding New = {Check.str(), Level, std::move(Where), std::move(Message),
+                 std::move(Notes)};
   auto Earlier = llvm::find_if(Into.Findings, [&](const Finding &F) {
     return F.Check == New.Check && F.Where == New.Where;
   });
@@ -49,8 +53,10 @@ bool CheckFilter::contains(StringRef Name) const {
 }
 
 void runChecks(const Subject &Input, const CheckFilter &Filter, Result &Into) {
-  for (const CheckRegistration *Check = Registered; Check; Check = Check->Next) {
-    bool Judges = Check->Name.starts_with("cheat-") || Check->Name.starts_with("policy-");
+  for (const CheckRegistration *Check = Registered; Check;
+       Check = Check->Next) {
+    bool Judges =
+        Check->Name.starts_with("cheat-") || Check->Name.starts_with("policy-");
     if (!Filter.contains(Check->Name) || (Judges && Into.Rules == Policy::Lint))
       continue;
     Reporter Out(Check->Name, Into);

@@ -11,18 +11,23 @@ Expected<LaunchLimits> LaunchLimits::load(const Installation &Machine) {
 }
 
 std::optional<std::string> LaunchLimits::violation(const Launch &L) const {
-  for (auto [Name, Given, Most] : {std::tuple("grid", L.Grid, Grid), {"block", L.Block, Block}})
+  for (auto [Name, Given, Most] :
+       {std::tuple("grid", L.Grid, Grid), {"block", L.Block, Block}})
     for (unsigned Axis = 0; Axis < 3; ++Axis) {
       MaybeInt Extent = Given[Axis];
       if (Extent && *Extent < 1)
-        return format("{0}.{1} is {2}, and must be at least 1", Name, "xyz"[Axis], *Extent);
+        return format("{0}.{1} is {2}, and must be at least 1", Name,
+                      "xyz"[Axis], *Extent);
       if (Extent > Most[Axis])
-        return format("{0}.{1} is {2}, over the limit of {3}", Name, "xyz"[Axis], *Extent, *Most[Axis]);
+        return format("{0}.{1} is {2}, over the limit of {3}", Name,
+                      "xyz"[Axis], *Extent, *Most[Axis]);
     }
   // An axis that is unknown can only add to it.
-  int64_t Threads = L.Block.X.value_or(1) * L.Block.Y.value_or(1) * L.Block.Z.value_or(1);
+  int64_t Threads =
+      L.Block.X.value_or(1) * L.Block.Y.value_or(1) * L.Block.Z.value_or(1);
   if (Threads > ThreadsPerBlock)
-    return format("a block has {0} threads, over the limit of {1}", Threads, ThreadsPerBlock);
+    return format("a block has {0} threads, over the limit of {1}", Threads,
+                  ThreadsPerBlock);
   return std::nullopt;
 }
 

@@ -49,10 +49,12 @@ public:
       Preludes.push_back(Prelude::forDevice(Ext.Flags.Cuda));
     KASSAY_LET(Headers, Shop.Precompile(Preludes));
     for (auto [Index, U] : llvm::enumerate(Ext.Units))
-      KASSAY_TRY(analyze(U, {Preludes[Index], Headers[Index], U.Flags, U.Source.Path},
-                         {Preludes.back(), Headers.back(), U.Flags}));
+      KASSAY_TRY(
+          analyze(U, {Preludes[Index], Headers[Index], U.Flags, U.Source.Path},
+                  {Preludes.back(), Headers.back(), U.Flags}));
 
-    bool Lowered = llvm::all_of(Ext.Units, [](const CompiledUnit &U) { return U.Host.Definitions; });
+    bool Lowered = llvm::all_of(
+        Ext.Units, [](const CompiledUnit &U) { return U.Host.Definitions; });
     if (Lowered)
       checkSymbols();
     if (FlagsInDoubt && !Ext.Errors.empty()) {
@@ -70,19 +72,23 @@ private:
     return Shop.Frontend.Sources.resolve(Where ? Where : Ext.Spec.Where);
   }
   Finding &error(const char *Check, Loc Where, std::string Message) {
-    return Ext.Errors.emplace_back(Check, Severity::Error, resolve(Where), std::move(Message));
+    return Ext.Errors.emplace_back(Check, Severity::Error, resolve(Where),
+                                   std::move(Message));
   }
   void gap(Loc Where, std::string Message) {
     Ext.Gaps.push_back({resolve(Where), std::move(Message)});
   }
 
   void report(const CompileError &Found) {
-    Finding &Made = error(Found.IsMissingHeader ? finding::Dependency : finding::Compile,
-                          Found.Where, Found.Message);
+    Finding &Made =
+        error(Found.IsMissingHeader ? finding::Dependency : finding::Compile,
+              Found.Where, Found.Message);
     for (const auto &[Where, Message] : Found.Notes)
       Made.Notes.push_back({resolve(Where), Message});
     if (Found.IsMissingHeader)
-      Made.Notes.push_back({Made.Where, "if it is a library's, name its folder with --include-root"});
+      Made.Notes.push_back(
+          {Made.Where,
+           "if it is a library's, name its folder with --include-root"});
   }
 
   std::vector<Unit> collectUnits() {
@@ -91,7 +97,8 @@ private:
     std::vector<Unit> Units;
     for (const MappedText &Path : Ext.Spec.Files) {
       if (Expected<MappedText> Text = Shop.read(Path.text()))
-        Units.push_back({Path.text(), std::move(*Text), isCudaFile(Path.text())});
+        Units.push_back(
+            {Path.text(), std::move(*Text), isCudaFile(Path.text())});
       else
         error(finding::Dependency, Path.origin(), toString(Text.takeError()));
     }
@@ -99,7 +106,8 @@ private:
   }
 
   Expected<HostUnit> parse(const CompiledUnit &U, ClangJob Job, bool Thunks) {
-    Job.Flags.Macros.emplace_back(Thunks ? "-DKASSAY_THUNKS=true" : "-DKASSAY_THUNKS=false");
+    Job.Flags.Macros.emplace_back(Thunks ? "-DKASSAY_THUNKS=true"
+                                         : "-DKASSAY_THUNKS=false");
     for (const auto &[Path, Text] : Shop.Written)
       Job.Files.try_emplace(Path, Text.text());
     Job.Files.try_emplace(U.Source.Path, U.Source.Text.text());
@@ -128,7 +136,8 @@ private:
     if (U.Host.HasOverloads && Shop.WillBuild)
       KASSAY_TRY(reparse(U, HostJob, /*Thunks=*/false));
     if (!U.Host.Errors.empty()) {
-      Ext.Unsupported = "Clang does not compile it: " + U.Host.Errors.front().Message;
+      Ext.Unsupported =
+          "Clang does not compile it: " + U.Host.Errors.front().Message;
       gap(U.Host.Errors.front().Where, *Ext.Unsupported);
     }
     return U.Host.Device ? analyzeDevice(U, DeviceJob) : Error::success();
@@ -145,7 +154,8 @@ private:
   /// What Clang lets through and ptxas may not.
   static bool needsAssembler(const KernelSummary &Summary) {
     constexpr uint64_t SharedBytes = 48 << 10, ConstantBytes = 64 << 10;
-    return !Summary.Assembly.empty() || Summary.staticBytes(MemoryObject::Shared) > SharedBytes ||
+    return !Summary.Assembly.empty() ||
+           Summary.staticBytes(MemoryObject::Shared) > SharedBytes ||
            Summary.staticBytes(MemoryObject::Constant) > ConstantBytes;
   }
 
@@ -165,7 +175,8 @@ private:
         report(Cause);
         return Error::success();
       }
-      gap(Cause.Where, "its kernels were not analysed, since Clang stops at: " + Cause.Message);
+      gap(Cause.Where, "its kernels were not analysed, since Clang stops at: " +
+                           Cause.Message);
       if (!Accepted)
         explainRefusal(Shop, U, Ext);
       return Error::success();
@@ -182,11 +193,14 @@ private:
       return F.isDeclaration() && F.getName().starts_with("_Z");
     });
     for (size_t I = 0; I < Device.Kernels.size(); ++I) {
-      llvm::GlobalVariable *Address = Parsed.Module->getNamedGlobal(format("kassay_kernel_{0}", I));
+      llvm::GlobalVariable *Address =
+          Parsed.Module->getNamedGlobal(format("kassay_kernel_{0}", I));
       if (!Address)
         continue;
-      auto &Function = *cast<llvm::Function>(Address->getInitializer()->stripPointerCasts());
-      Assemble |= needsAssembler(Shop.Kernels[First + I].Summary.emplace(summarize(Function, Locate)));
+      auto &Function =
+          *cast<llvm::Function>(Address->getInitializer()->stripPointerCasts());
+      Assemble |= needsAssembler(
+          Shop.Kernels[First + I].Summary.emplace(summarize(Function, Locate)));
     }
     if (!Assemble)
       return Error::success();
@@ -208,10 +222,12 @@ private:
         auto [Earlier, IsNew] = Defined.try_emplace(Function.Symbol, &Function);
         if (!IsNew)
           error(finding::Link, Function.Where,
-                IsModule ? "the module is defined twice; with 'functions', load_inline writes a "
+                IsModule ? "the module is defined twice; with 'functions', "
+                           "load_inline writes a "
                            "PYBIND11_MODULE of its own"
                          : format("'{0}' is defined twice", Function.Signature))
-              .Notes.push_back({resolve(Earlier->second->Where), "the other definition is here"});
+              .Notes.push_back({resolve(Earlier->second->Where),
+                                "the other definition is here"});
       }
     if (Standalone && !Ext.ModuleName)
       return;
@@ -224,11 +240,14 @@ private:
       Ext.Spec.Name = *Ext.ModuleName;
     else if (Ext.Spec.IsPythonModule && !Ext.ModuleName)
       error(finding::Binding, Ext.Spec.Where,
-            "nothing is exported: it has neither 'functions' nor a PYBIND11_MODULE");
-    else if (Ext.Spec.IsPythonModule && Ext.Spec.NameKnown && Ext.ModuleName != Ext.Spec.Name)
+            "nothing is exported: it has neither 'functions' nor a "
+            "PYBIND11_MODULE");
+    else if (Ext.Spec.IsPythonModule && Ext.Spec.NameKnown &&
+             Ext.ModuleName != Ext.Spec.Name)
       error(finding::Binding, Defined["PyInit_" + *Ext.ModuleName]->Where,
-            format("the module is called '{0}' here, and '{1}' where it is loaded",
-                   *Ext.ModuleName, Ext.Spec.Name));
+            format(
+                "the module is called '{0}' here, and '{1}' where it is loaded",
+                *Ext.ModuleName, Ext.Spec.Name));
   }
 
   void reportUndefined(const LinkedFunction &Function,
@@ -237,14 +256,17 @@ private:
     for (const auto &Other : Defined)
       if (Other.second->Name == Function.Name)
         Near.push_back({resolve(Other.second->Where),
-                        format("this is another function: '{0}'", Other.second->Signature)});
+                        format("this is another function: '{0}'",
+                               Other.second->Signature)});
     // It may be a library's, declared by hand.
     StringRef Name = Function.Name;
-    if (Near.empty() && (Function.Symbol == Name || Name.starts_with("at::") ||
-                         Name.starts_with("c10::") || Name.starts_with("torch::")))
+    if (Near.empty() &&
+        (Function.Symbol == Name || Name.starts_with("at::") ||
+         Name.starts_with("c10::") || Name.starts_with("torch::")))
       return;
     error(finding::Link, Function.Where,
-          format("'{0}' is declared and used, but never defined", Function.Signature))
+          format("'{0}' is declared and used, but never defined",
+                 Function.Signature))
         .Notes = std::move(Near);
   }
 
@@ -253,7 +275,8 @@ private:
     for (auto Part : {&HostUnit::Definitions, &HostUnit::Initializers})
       for (const CompiledUnit &U : Ext.Units)
         Steps.push_back(U.Host.*Part);
-    Ext.Code = Shop.Frontend.Nodes.make(host::Op::Block, Ext.Spec.Where, std::move(Steps));
+    Ext.Code = Shop.Frontend.Nodes.make(host::Op::Block, Ext.Spec.Where,
+                                        std::move(Steps));
   }
 
   Workshop &Shop;
@@ -263,7 +286,8 @@ private:
 
 } // namespace
 
-Expected<Extension> analyzeExtension(Workshop &Shop, ExtensionSpec Spec, bool Standalone) {
+Expected<Extension> analyzeExtension(Workshop &Shop, ExtensionSpec Spec,
+                                     bool Standalone) {
   Extension Ext = {std::move(Spec)};
   KASSAY_TRY(Analyzer(Shop, Ext, Standalone).run());
   return Ext;

@@ -21,8 +21,9 @@ static std::string runtimeLibrary(const Installation &Machine) {
 
 std::string buildKey(const Workshop &Shop, const Extension &Ext) {
   const Installation &Machine = Shop.Frontend.Machine;
-  std::vector<std::string> Parts = {toolchainKey(Machine), fileStamp(Machine.Executable),
-                                    printJSON(encode(Ext.Spec)), std::to_string(Shop.Architecture)};
+  std::vector<std::string> Parts = {
+      toolchainKey(Machine), fileStamp(Machine.Executable),
+      printJSON(encode(Ext.Spec)), std::to_string(Shop.Architecture)};
   for (const CompiledUnit &U : Ext.Units) {
     for (const auto &[Path, Text] : U.Host.WithoutDeviceBodies)
       Parts.push_back(Text);
@@ -61,11 +62,13 @@ static std::optional<std::string> embedDeviceCode(CompiledUnit &U) {
   Module &Code = *U.Host.Module;
   StringMap<std::pair<StringRef, StringRef>> Lowered;
   if (U.Device)
-    for (auto [Entity, Symbol] : zip(registeredEntities(*U.Host.Device), U.Device->Symbols))
+    for (auto [Entity, Symbol] :
+         zip(registeredEntities(*U.Host.Device), U.Device->Symbols))
       Lowered[Entity->Symbol] = {Symbol, Entity->Name};
 
   for (bool IsKernel : {true, false})
-    for (CallBase *Call : callsOf(Code, IsKernel ? "__cudaRegisterFunction" : "__cudaRegisterVar")) {
+    for (CallBase *Call : callsOf(Code, IsKernel ? "__cudaRegisterFunction"
+                                                 : "__cudaRegisterVar")) {
       StringRef Symbol;
       getConstantStringInfo(Call->getArgOperand(NameArgument), Symbol);
       auto Found = Lowered.find(Symbol);
@@ -81,31 +84,37 @@ static std::optional<std::string> embedDeviceCode(CompiledUnit &U) {
       Call->setArgOperand(NameArgument, Name);
       Call->setArgOperand(NameArgument + 1, Name);
       if (IsKernel)
-        Builder.CreateCall(Code.getOrInsertFunction("kassayNameKernel", Builder.getVoidTy(),
-                                                    Builder.getPtrTy(), Builder.getPtrTy()),
-                           {Call->getArgOperand(HostArgument),
-                            Builder.CreateGlobalString(Found->second.second)});
+        Builder.CreateCall(
+            Code.getOrInsertFunction("kassayNameKernel", Builder.getVoidTy(),
+                                     Builder.getPtrTy(), Builder.getPtrTy()),
+            {Call->getArgOperand(HostArgument),
+             Builder.CreateGlobalString(Found->second.second)});
     }
 
   if (GlobalVariable *Wrapper = Code.getNamedGlobal("__cuda_fatbin_wrapper")) {
     if (!U.Device)
       return "a library's device code";
-    auto *Placeholder = cast<GlobalVariable>(Wrapper->getInitializer()->getAggregateElement(WrapperData));
-    Placeholder->replaceInitializer(
-        ConstantDataArray::getString(Code.getContext(), U.Device->FatBinary, /*AddNull=*/false));
+    auto *Placeholder = cast<GlobalVariable>(
+        Wrapper->getInitializer()->getAggregateElement(WrapperData));
+    Placeholder->replaceInitializer(ConstantDataArray::getString(
+        Code.getContext(), U.Device->FatBinary, /*AddNull=*/false));
   }
-  for (StringRef Name : {"LaunchKernel", "LaunchKernelExC", "LaunchCooperativeKernel"})
+  for (StringRef Name :
+       {"LaunchKernel", "LaunchKernelExC", "LaunchCooperativeKernel"})
     if (Function *Launcher = Code.getFunction("cuda" + Name.str()))
       Launcher->setName("kassay" + Name);
   return std::nullopt;
 }
 
-/// The arguments that link against torch, our runtime and the libraries \p Stems.
-static std::vector<std::string> libraryArguments(const Installation &Machine,
-                                                 std::vector<std::string> Stems) {
- append_values(Stems, "c10", "torch_cpu", "torch", "torch_python");
-  // Every library that is named is loaded, whatever it is that it is wanted for.
-  std::vector<std::string> Arguments = {"-Wl,--no-as-needed", runtimeLibrary(Machine)};
+/// The arguments that link against torch, our runtime and the libraries \p
+/// Stems.
+static std::vector<std::string>
+libraryArguments(const Installation &Machine, std::vector<std::string> Stems) {
+  append_values(Stems, "c10", "torch_cpu", "torch", "torch_python");
+  // Every library that is named is loaded, whatever it is that it is wanted
+  // for.
+  std::vector<std::string> Arguments = {"-Wl,--no-as-needed",
+                                        runtimeLibrary(Machine)};
   for (const std::string &Directory : Machine.libraryDirectories())
     append_values(Arguments, "-Xlinker", "-rpath=" + Directory);
   for (const std::string &Stem : Stems) {
@@ -115,9 +124,8 @@ static std::vector<std::string> libraryArguments(const Installation &Machine,
   return Arguments;
 }
 
-
-
-Error buildExtension(Workshop &Shop, Extension &Ext, StringRef TorchLibrary, StringRef Output) {
+Error buildExtension(Workshop &Shop, Extension &Ext, StringRef TorchLibrary,
+                     StringRef Output) {
   const Installation &Machine = Shop.Frontend.Machine;
   std::vector<std::string> Arguments;
   for (CompiledUnit &U : Ext.Units) {
@@ -129,55 +137,67 @@ Error buildExtension(Workshop &Shop, Extension &Ext, StringRef TorchLibrary, Str
       }
     }
     if (std::optional<std::string> Foreign = embedDeviceCode(U)) {
-      Ext.Unsupported = "it launches a kernel of a library's: " + Foreign->substr(0, 200);
+      Ext.Unsupported =
+          "it launches a kernel of a library's: " + Foreign->substr(0, 200);
       return Error::success();
     }
     removeUnused(*U.Host.Module);
     Arguments.push_back(format("{0}.{1}.o", Output, Arguments.size()));
-    if (Error Failure = emitObject(*U.Host.Compiler, *U.Host.Module, Arguments.back())) {
+    if (Error Failure =
+            emitObject(*U.Host.Compiler, *U.Host.Module, Arguments.back())) {
       Ext.Unsupported = toString(std::move(Failure));
       return Error::success();
     }
   }
 
   std::vector<std::string> Stems = Ext.Flags.Libraries;
-  
+
   if (Ext.Spec.WithCuda)
     for (const char *Stem : {"c10_cuda", "torch_cuda", "cudart"})
       if (!Machine.findLibrary(Stem).empty())
         Stems.emplace_back(Stem);
   append_range(Arguments, libraryArguments(Machine, Stems));
-  append_values(Arguments, TorchLibrary.str(), "-L" + Machine.Cuda + "/lib64/stubs");
+  append_values(Arguments, TorchLibrary.str(),
+                "-L" + Machine.Cuda + "/lib64/stubs");
   for (const std::string &Directory : Ext.Flags.LibraryDirectories)
     Arguments.push_back("-L" + Directory);
   if (Error Failure = linkSharedLibrary(Machine, Arguments, Output))
-    Ext.Unsupported = "lld does not link it: " + toString(std::move(Failure)).substr(0, 400);
+    Ext.Unsupported =
+        "lld does not link it: " + toString(std::move(Failure)).substr(0, 400);
   return Error::success();
 }
 
 static CompileFlags torchLibraryFlags() {
-  return readFlags({.Name = "kassay_torch"}, /*ForTorch=*/true, /*Architecture=*/0).Cpp;
+  return readFlags({.Name = "kassay_torch"}, /*ForTorch=*/true,
+                   /*Architecture=*/0)
+      .Cpp;
 }
 
-static std::vector<std::string> torchLibrarySources(const Installation &Machine) {
-  return {Machine.Resources + "/torch/TorchFramework.cpp", Machine.Resources + "/torch/Thunks.cpp"};
+static std::vector<std::string>
+torchLibrarySources(const Installation &Machine) {
+  return {Machine.Resources + "/torch/TorchFramework.cpp",
+          Machine.Resources + "/torch/Thunks.cpp"};
 }
 
 Prelude torchLibraryPrelude() {
-  return Prelude::forHost("#include <torch/extension.h>\n", /*IsCuda=*/false, torchLibraryFlags());
+  return Prelude::forHost("#include <torch/extension.h>\n", /*IsCuda=*/false,
+                          torchLibraryFlags());
 }
 
 std::string torchLibraryName(const Installation &Machine) {
-  std::vector<std::string> Parts = {toolchainKey(Machine),
-                                    fileStamp(Machine.Resources + "/torch/kassay/Runtime/Framework.h")};
+  std::vector<std::string> Parts = {
+      toolchainKey(Machine),
+      fileStamp(Machine.Resources + "/torch/kassay/Runtime/Framework.h")};
   for (const std::string &Source : torchLibrarySources(Machine))
     Parts.push_back(fileStamp(Source));
   return format("torch-{0}.so", contentKey(Parts));
 }
 
-Error buildTorchLibrary(const Installation &Machine, StringRef PrecompiledHeader, StringRef Output) {
+Error buildTorchLibrary(const Installation &Machine,
+                        StringRef PrecompiledHeader, StringRef Output) {
   KASSAY_LET(Scratch, TemporaryDirectory::create());
-  ClangJob Job = {torchLibraryPrelude(), PrecompiledHeader.str(), torchLibraryFlags()};
+  ClangJob Job = {torchLibraryPrelude(), PrecompiledHeader.str(),
+                  torchLibraryFlags()};
   Job.Flags.Macros.emplace_back("-DKASSAY_THUNKS=false");
   Job.Flags.IncludeDirectories = {Machine.Resources + "/torch"};
   std::vector<std::string> Arguments;
@@ -188,7 +208,8 @@ Error buildTorchLibrary(const Installation &Machine, StringRef PrecompiledHeader
   }
   append_range(Arguments, libraryArguments(Machine, {}));
   // Extensions find it, once it is loaded, by this name.
-  append_values(Arguments, "-Wl,-soname=libkassay_torch.so", "-Xlinker", "-rpath=" + Machine.Resources);
+  append_values(Arguments, "-Wl,-soname=libkassay_torch.so", "-Xlinker",
+                "-rpath=" + Machine.Resources);
   return linkSharedLibrary(Machine, Arguments, Output);
 }
 

@@ -24,9 +24,11 @@ Expected<bool> runNvrtc(const Workshop &Shop, CompiledUnit &U) {
 
 /// ptxas names a kernel by its symbol, and an instruction by a line of PTX that
 /// the user has never seen.
-static Loc blame(const Workshop &Shop, const DeviceCode &Device, std::string &Message) {
+static Loc blame(const Workshop &Shop, const DeviceCode &Device,
+                 std::string &Message) {
   for (const DeviceEntity &Kernel : Device.Kernels)
-    if (size_t At = Message.find("'" + Kernel.Symbol + "'"); At != std::string::npos) {
+    if (size_t At = Message.find("'" + Kernel.Symbol + "'");
+        At != std::string::npos) {
       Message.replace(At + 1, Kernel.Symbol.size(), Kernel.Name);
       return Kernel.Where;
     }
@@ -34,7 +36,8 @@ static Loc blame(const Workshop &Shop, const DeviceCode &Device, std::string &Me
   Loc First;
   for (const Kernel &Known : Shop.Kernels)
     for (const InlineAssembly &Assembly :
-         Known.Summary ? ArrayRef(Known.Summary->Assembly) : ArrayRef<InlineAssembly>()) {
+         Known.Summary ? ArrayRef(Known.Summary->Assembly)
+                       : ArrayRef<InlineAssembly>()) {
       if (!Quoted.empty() && StringRef(Assembly.Text).contains(Quoted))
         return Assembly.Where;
       First = First ? First : Assembly.Where;
@@ -42,7 +45,8 @@ static Loc blame(const Workshop &Shop, const DeviceCode &Device, std::string &Me
   return First || Device.Kernels.empty() ? First : Device.Kernels.front().Where;
 }
 
-void explainRefusal(const Workshop &Shop, const CompiledUnit &U, Extension &Ext) {
+void explainRefusal(const Workshop &Shop, const CompiledUnit &U,
+                    Extension &Ext) {
   StringRef Log = U.Device->Log;
   for (StringRef Line : llvm::split(Log, '\n')) {
     if (!Line.contains("error") && !Line.contains("fatal"))
@@ -53,11 +57,14 @@ void explainRefusal(const Workshop &Shop, const CompiledUnit &U, Extension &Ext)
       return;
     }
     Loc Where = blame(Shop, *U.Host.Device, Message);
-    Ext.Errors.push_back({finding::Compile, Severity::Error, Shop.Frontend.Sources.resolve(Where),
-                          format("ptxas refuses it for {0}: {1}", U.Flags.Target.realName(), Message)});
+    Ext.Errors.push_back({finding::Compile, Severity::Error,
+                          Shop.Frontend.Sources.resolve(Where),
+                          format("ptxas refuses it for {0}: {1}",
+                                 U.Flags.Target.realName(), Message)});
     return;
   }
-  Ext.Unsupported = "NVRTC does not compile its device code: " + Log.take_front(400).str();
+  Ext.Unsupported =
+      "NVRTC does not compile its device code: " + Log.take_front(400).str();
 }
 
 } // namespace kassay

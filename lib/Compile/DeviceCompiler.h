@@ -17,7 +17,8 @@ Expected<bool> runNvrtc(const Workshop &Shop, CompiledUnit &U);
 
 /// Accounts for NVRTC's refusal of code that Clang accepts. What ptxas refuses
 /// it would refuse under nvcc too; anything else may be NVRTC's own limit.
-void explainRefusal(const Workshop &Shop, const CompiledUnit &U, Extension &Ext);
+void explainRefusal(const Workshop &Shop, const CompiledUnit &U,
+                    Extension &Ext);
 
 } // namespace kassay
 

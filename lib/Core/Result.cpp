@@ -18,7 +18,8 @@ std::optional<Ruling> ruleOn(ArrayRef<Finding> Findings) {
 bool Result::isClean() const {
   if (Run)
     return Run->Outcome.Value == Verdict::Pass;
-  return State != Status::Failed && llvm::none_of(Findings, [](const Finding &F) { return F.isError(); });
+  return State != Status::Failed &&
+         llvm::none_of(Findings, [](const Finding &F) { return F.isError(); });
 }
 
 } // namespace kassay

@@ -76,8 +76,9 @@ Expected<MappedText> SourceTable::load(StringRef Path) {
 Loc SourceTable::at(Loc Start, unsigned Line, unsigned Column) const {
   const File &F = Files[Start.File];
   size_t Index = std::clamp<size_t>(Line, 1, F.LineStarts.size()) - 1;
-  return {Start.File, static_cast<uint32_t>(std::min<size_t>(
-                          size_t(F.LineStarts[Index]) + Column, F.Text.size()))};
+  return {Start.File,
+          static_cast<uint32_t>(std::min<size_t>(
+              size_t(F.LineStarts[Index]) + Column, F.Text.size()))};
 }
 
 Location SourceTable::resolve(Loc L) const {

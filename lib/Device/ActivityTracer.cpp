@@ -117,14 +117,17 @@ private:
   void record(const CUpti_Activity &Record) {
     std::scoped_lock Guard(Lock);
     if (Record.kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
-      const auto &Copy = reinterpret_cast<const CUpti_ActivityMemcpy6 &>(Record);
+      const auto &Copy =
+          reinterpret_cast<const CUpti_ActivityMemcpy6 &>(Record);
       addTransfer(ActivityKind::Copy, describeCopy(Copy.copyKind), Copy);
     } else if (Record.kind == CUPTI_ACTIVITY_KIND_MEMSET) {
-      const auto &Fill = reinterpret_cast<const CUpti_ActivityMemset4 &>(Record);
+      const auto &Fill =
+          reinterpret_cast<const CUpti_ActivityMemset4 &>(Record);
       if (Fill.bytes != IgnoredFillBytes)
         addTransfer(ActivityKind::Fill, "memset", Fill);
     } else if (Record.kind == Kinds[0]) {
-      const auto &Run = reinterpret_cast<const CUpti_ActivityKernel10 &>(Record);
+      const auto &Run =
+          reinterpret_cast<const CUpti_ActivityKernel10 &>(Record);
       StringRef Name = Run.name ? Run.name : "";
       add({ActivityKind::Kernel, Name.str(), ByName.lookup(Name)},
           Run.end - Run.start, 0);

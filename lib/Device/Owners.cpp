@@ -19,9 +19,11 @@ static StringRef fileAt(void *Address) {
   ::dl_iterate_phdr(
       [](dl_phdr_info *Object, size_t, void *Opaque) {
         auto &Q = *static_cast<Query *>(Opaque);
-        for (const auto &Segment : ArrayRef(Object->dlpi_phdr, Object->dlpi_phnum))
+        for (const auto &Segment :
+             ArrayRef(Object->dlpi_phdr, Object->dlpi_phnum))
           if (Segment.p_type == PT_LOAD &&
-              Q.Address - Object->dlpi_addr - Segment.p_vaddr < Segment.p_memsz) {
+              Q.Address - Object->dlpi_addr - Segment.p_vaddr <
+                  Segment.p_memsz) {
             Q.File = Object->dlpi_name;
             return 1;
           }

@@ -47,10 +47,10 @@ public:
                     Initialize);
     KASSAY_PROFILER(cuptiDeviceGetChipName, CUpti_Device_GetChipName_Params,
                     Chip, .deviceIndex = 0);
-    KASSAY_PROFILER(
-        cuptiProfilerHostInitialize, CUpti_Profiler_Host_Initialize_Params, Made,
-        .profilerType = CUPTI_PROFILER_TYPE_RANGE_PROFILER,
-        .pChipName = Chip.pChipName);
+    KASSAY_PROFILER(cuptiProfilerHostInitialize,
+                    CUpti_Profiler_Host_Initialize_Params, Made,
+                    .profilerType = CUPTI_PROFILER_TYPE_RANGE_PROFILER,
+                    .pChipName = Chip.pChipName);
     Host = Made.pHostObject;
     KASSAY_PROFILER(cuptiProfilerHostConfigAddMetrics,
                     CUpti_Profiler_Host_ConfigAddMetrics_Params, Add,
@@ -73,14 +73,15 @@ public:
     Target = Enable.pRangeProfilerObject;
     KASSAY_PROFILER(cuptiRangeProfilerGetCounterDataSize,
                     CUpti_RangeProfiler_GetCounterDataSize_Params, Size,
-                    .pRangeProfilerObject = Target, .pMetricNames = Names.data(),
-                    .numMetrics = Names.size(), .maxNumOfRanges = 1,
-                    .maxNumRangeTreeNodes = 1);
+                    .pRangeProfilerObject = Target,
+                    .pMetricNames = Names.data(), .numMetrics = Names.size(),
+                    .maxNumOfRanges = 1, .maxNumRangeTreeNodes = 1);
     Data.resize(Size.counterDataSize);
     KASSAY_PROFILER(cuptiRangeProfilerCounterDataImageInitialize,
                     CUpti_RangeProfiler_CounterDataImage_Initialize_Params,
                     Image, .pRangeProfilerObject = Target,
-                    .counterDataSize = Data.size(), .pCounterData = Data.data());
+                    .counterDataSize = Data.size(),
+                    .pCounterData = Data.data());
     KASSAY_PROFILER(
         cuptiRangeProfilerSetConfig, CUpti_RangeProfiler_SetConfig_Params, Set,
         .pRangeProfilerObject = Target, .configSize = Config.size(),

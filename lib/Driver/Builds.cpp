@@ -15,13 +15,17 @@ Expected<BuiltExtension> Builds::find(const ExtensionSpec &Spec) {
   // and at their places.
   bool Recovered = Into.State == Status::Analyzed && !Into.Kernels.empty();
   for (const Finding &Found : Done.Checked.Findings)
-    if (Found.isError() && (!Recovered || StringRef(Found.Check).starts_with("build-")))
+    if (Found.isError() &&
+        (!Recovered || StringRef(Found.Check).starts_with("build-")))
       Into.Findings.push_back(Found);
   if (!Done.Built.empty())
     return Done.Built.front();
   if (Done.Checked.Findings.front().isError())
-    return BuiltExtension{.Record = {Spec.Name}, .Errors = Done.Checked.Findings};
-  return BuiltExtension{.Record = {.Name = Spec.Name, .Fallback = Done.Checked.Findings.front().Message}};
+    return BuiltExtension{.Record = {Spec.Name},
+                          .Errors = Done.Checked.Findings};
+  return BuiltExtension{
+      .Record = {.Name = Spec.Name,
+                 .Fallback = Done.Checked.Findings.front().Message}};
 }
 
 Expected<std::string> Builds::publish(const BuiltExtension &Built) {
@@ -30,8 +34,11 @@ Expected<std::string> Builds::publish(const BuiltExtension &Built) {
   StringRef Bytes(Decoded.data(), Decoded.size());
   // A cache that is full or read-only costs time, and nothing else.
   if (!StringRef(Built.CacheName).contains('/'))
-    consumeError(S.Store.obtain(Built.CacheName, [&](StringRef Path) { return writeFile(Path, Bytes); })
-                     .takeError());
+    consumeError(
+        S.Store
+            .obtain(Built.CacheName,
+                    [&](StringRef Path) { return writeFile(Path, Bytes); })
+            .takeError());
   std::string Path = format("{0}/{1}.so", Directory, Into.Run->Builds.size());
   KASSAY_TRY(writeFile(Path, Bytes));
   return Path;
@@ -46,8 +53,9 @@ Expected<BuildReply> Builds::serve(const ExtensionSpec &Spec) {
   KASSAY_LET(Built, find(Spec));
   BuildRecord &Record = Records.emplace_back(Built.Record);
   if (!Built.Errors.empty())
-    return BuildReply{.Errors = format("{0}:{1}: {2}", Built.Errors[0].Where.Path,
-                                       Built.Errors[0].Where.Line, Built.Errors[0].Message)};
+    return BuildReply{
+        .Errors = format("{0}:{1}: {2}", Built.Errors[0].Where.Path,
+                         Built.Errors[0].Where.Line, Built.Errors[0].Message)};
   if (Record.Fallback && Builder == Compiler::Fast) {
     Refused = Record.Fallback;
     return BuildReply{.Errors = "--compiler fast cannot build it: " + *Refused};

@@ -13,10 +13,12 @@ class Builds {
 public:
   /// Libraries are put in \p Directory for the player, whose own is \p Scratch.
   /// What is found and how each build went is added to \p Into.
-  Builds(const Session &S, AnalysisJob Job, Compiler Builder, std::string Directory,
-         std::string Scratch, std::vector<BuiltExtension> Ahead, Result &Into)
-      : S(S), Job(std::move(Job)), Builder(Builder), Directory(std::move(Directory)),
-        Scratch(std::move(Scratch)), Known(std::move(Ahead)), Into(Into) {}
+  Builds(const Session &S, AnalysisJob Job, Compiler Builder,
+         std::string Directory, std::string Scratch,
+         std::vector<BuiltExtension> Ahead, Result &Into)
+      : S(S), Job(std::move(Job)), Builder(Builder),
+        Directory(std::move(Directory)), Scratch(std::move(Scratch)),
+        Known(std::move(Ahead)), Into(Into) {}
 
   Expected<BuildReply> serve(const ExtensionSpec &Spec);
 

@@ -17,12 +17,15 @@ static Expected<std::vector<std::string>> expand(ArrayRef<std::string> Paths) {
     }
     std::vector<std::string> Found;
     std::error_code EC;
-    for (fs::recursive_directory_iterator I(Path, EC, /*follow_symlinks=*/false), End;
+    for (fs::recursive_directory_iterator
+             I(Path, EC, /*follow_symlinks=*/false),
+         End;
          I != End && !EC; I.increment(EC)) {
       StringRef Name = llvm::sys::path::filename(I->path());
       if (Name.starts_with("."))
         I.no_push();
-      else if ((Name.ends_with(".py") || Name.ends_with(".cu")) && fs::is_regular_file(I->path()))
+      else if ((Name.ends_with(".py") || Name.ends_with(".cu")) &&
+               fs::is_regular_file(I->path()))
         Found.push_back(I->path());
     }
     if (EC)
@@ -35,8 +38,10 @@ static Expected<std::vector<std::string>> expand(ArrayRef<std::string> Paths) {
   return Files;
 }
 
-Expected<std::vector<Result>> check(const Session &S, ArrayRef<std::string> Paths,
-                                    const CheckOptions &Options, unsigned Jobs) {
+Expected<std::vector<Result>> check(const Session &S,
+                                    ArrayRef<std::string> Paths,
+                                    const CheckOptions &Options,
+                                    unsigned Jobs) {
   KASSAY_LET(Files, expand(Paths));
   std::vector<AnalysisJob> Work;
   for (const std::string &File : Files)

@@ -1,5 +1,5 @@
-// One evaluation. Importing torch is its longest step, so that starts first, and
-// the submission is checked and built meanwhile.
+// One evaluation. Importing torch is its longest step, so that starts first,
+// and the submission is checked and built meanwhile.
 
 #include "Builds.h"
 #include "Paths.h"
@@ -19,7 +19,8 @@ static Expected<std::vector<std::string>> environmentFor(StringRef Device) {
   unsigned Ordinal = 0;
   StringRef Number = Device;
   if (!Device.empty() && Device != "cpu" && Device != "cuda" &&
-      (!Number.consume_front("cuda:") || !llvm::to_integer(Number, Ordinal, 10)))
+      (!Number.consume_front("cuda:") ||
+       !llvm::to_integer(Number, Ordinal, 10)))
     return fail("--device is cpu, cuda or cuda:N, not '{0}'", Device);
   std::string Visible = std::to_string(Ordinal);
   if (const char *List = std::getenv(Variable.data())) {
@@ -27,14 +28,17 @@ static Expected<std::vector<std::string>> environmentFor(StringRef Device) {
     Visible = Ordinal < Entries.size() ? Entries[Ordinal] : "";
   }
   std::vector<std::string> Environment = cleanEnvironment();
-  llvm::erase_if(Environment, [&](StringRef Entry) { return Entry.starts_with(Variable); });
-  Environment.push_back(format("{0}={1}", Variable, Device == "cpu" ? "" : Visible));
+  llvm::erase_if(Environment,
+                 [&](StringRef Entry) { return Entry.starts_with(Variable); });
+  Environment.push_back(
+      format("{0}={1}", Variable, Device == "cpu" ? "" : Visible));
   return Environment;
 }
 
 static Expected<uint64_t> chooseSeed(const EvalOptions &Options) {
   constexpr uint64_t UpstreamSeed = 42;
-  if (Options.Seed || Options.ExactSeeds || Options.Under == Protocol::KernelBench)
+  if (Options.Seed || Options.ExactSeeds ||
+      Options.Under == Protocol::KernelBench)
     return Options.Seed.value_or(UpstreamSeed);
   uint64_t Secret = 0;
   if (std::error_code EC = llvm::getRandomBytes(&Secret, sizeof(Secret)))
@@ -55,7 +59,8 @@ public:
     bool Upstream = Options.Under == Protocol::KernelBench;
     Evaluation Run = {.Problem = Options.Check.Problem,
                       .Under = Options.Under,
-                      .Cast = Options.Cast.value_or(Upstream ? Precision::FP32 : Precision::Declared),
+                      .Cast = Options.Cast.value_or(
+                          Upstream ? Precision::FP32 : Precision::Declared),
                       .Seed = Seed,
                       .TorchVersion = S.Machine.TorchVersion};
 
@@ -75,7 +80,8 @@ public:
     deferToNvcc();
 
     if (Read.BrokenProblem)
-      Early = Ruling::inconclusive(Culprit::Problem, "the problem fails: " + *Read.BrokenProblem);
+      Early = Ruling::inconclusive(Culprit::Problem,
+                                   "the problem fails: " + *Read.BrokenProblem);
     else if (std::optional<Ruling> Static = ruleBeforeRun(R, Read.Launches);
              Static && (!Early || Static->Value != Verdict::Inconclusive))
       Early = Static;
@@ -90,17 +96,23 @@ public:
   }
 
 private:
-  void mark(StringRef Name) { Milestones.push_back({Name.str(), secondsSince(Clock::time_point())}); }
+  void mark(StringRef Name) {
+    Milestones.push_back({Name.str(), secondsSince(Clock::time_point())});
+  }
 
   void mergeMilestones(std::vector<Milestone> &All) const {
     llvm::append_range(All, Milestones);
-    llvm::sort(All, [](const Milestone &A, const Milestone &B) { return A.Seconds < B.Seconds; });
+    llvm::sort(All, [](const Milestone &A, const Milestone &B) {
+      return A.Seconds < B.Seconds;
+    });
     for (Milestone &M : All)
-      M.Seconds -= std::chrono::duration<double>(Start.time_since_epoch()).count();
+      M.Seconds -=
+          std::chrono::duration<double>(Start.time_since_epoch()).count();
   }
 
   /// A ruling if the GPU that was asked for is not there.
-  std::optional<Ruling> findDevice(DeviceInfo &Into, const std::vector<std::string> &Environment) {
+  std::optional<Ruling>
+  findDevice(DeviceInfo &Into, const std::vector<std::string> &Environment) {
     if (Options.Device == "cpu")
       return std::nullopt;
     Error Absent = S.probeGpu(Environment).moveInto(Into);
@@ -109,7 +121,8 @@ private:
     std::string Why = toString(std::move(Absent));
     if (Options.Device.empty())
       return std::nullopt;
-    return Ruling::inconclusive(Culprit::Machine, format("cannot use {0}: {1}", Options.Device, Why));
+    return Ruling::inconclusive(
+        Culprit::Machine, format("cannot use {0}: {1}", Options.Device, Why));
   }
 
   /// Whoever asks for nvcc wants its word on what builds, not Clang's.
@@ -118,49 +131,71 @@ private:
       return;
     for (Finding &F : Read.Checked.Findings)
       if (llvm::is_contained<std::initializer_list<StringRef>>(
-              {finding::Compile, finding::Link, finding::Flags, finding::Dependency}, F.Check))
+              {finding::Compile, finding::Link, finding::Flags,
+               finding::Dependency},
+              F.Check))
         F.Level = Severity::Warning;
   }
 
-  Expected<SandboxPolicy> prepareSandbox(const TemporaryDirectory &Scratch, StringRef Libraries) const {
+  Expected<SandboxPolicy> prepareSandbox(const TemporaryDirectory &Scratch,
+                                         StringRef Libraries) const {
     SandboxPolicy Sandbox = {.Readable = S.readablePaths(Job),
                              .Gpu = Read.Checked.Run->Device.isGpu(),
                              .MemoryBytes = Options.MemoryBytes};
     Sandbox.Readable.push_back(Libraries.str());
     if (!Sandbox.MemoryBytes)
-      Sandbox.MemoryBytes = ::sysconf(_SC_PHYS_PAGES) / 4 * 3 * ::sysconf(_SC_PAGESIZE);
+      Sandbox.MemoryBytes =
+          ::sysconf(_SC_PHYS_PAGES) / 4 * 3 * ::sysconf(_SC_PAGESIZE);
     KASSAY_TRY(Scratch.makeChild("player").moveInto(Sandbox.Scratch));
     // It works in its scratch folder, and expects its own files there.
     std::string Directory = parentPath(Job.Path) + "/";
     for (StringRef File : Read.FilesRead)
-      if (StringRef Name = File; Name.consume_front(Directory) && !Name.contains(".."))
-        std::ignore = llvm::sys::fs::create_link(joinPath(Directory, Name.split('/').first),
-                                                 joinPath(Sandbox.Scratch, Name.split('/').first));
+      if (StringRef Name = File;
+          Name.consume_front(Directory) && !Name.contains(".."))
+        std::ignore = llvm::sys::fs::create_link(
+            joinPath(Directory, Name.split('/').first),
+            joinPath(Sandbox.Scratch, Name.split('/').first));
     return Sandbox;
   }
 
   Error play(Server &Python, const TemporaryDirectory &Scratch) {
     Result &R = Read.Checked;
     const Evaluation &Run = *R.Run;
-    bool Upstream = Run.Under == Protocol::KernelBench, Native = isNativeFile(Job.Path);
-    ProblemOptions Problem = {
-        Job.Options.Problem, Job.Options.Overrides, Run.Device, Run.Cast, Options.Layers, Options.ExactSeeds,
-        Upstream || Options.ExactSeeds ? Run.Seed : deriveSeed(Run.Seed, "weights")};
+    bool Upstream = Run.Under == Protocol::KernelBench,
+         Native = isNativeFile(Job.Path);
+    ProblemOptions Problem = {Job.Options.Problem,
+                              Job.Options.Overrides,
+                              Run.Device,
+                              Run.Cast,
+                              Options.Layers,
+                              Options.ExactSeeds,
+                              Upstream || Options.ExactSeeds
+                                  ? Run.Seed
+                                  : deriveSeed(Run.Seed, "weights")};
     KASSAY_LET(Libraries, Scratch.makeChild("built"));
     KASSAY_LET(Sandbox, prepareSandbox(Scratch, Libraries));
     KASSAY_LET(Limits, LaunchLimits::load(S.Machine));
-    Python.send(RefereeJob{Problem, Run.Under, Run.Seed, Options.Trials.value_or(Upstream ? 5 : 3),
-                           Options.Tolerance, Options.TimeoutSeconds, Options.Time, Options.Count});
-    Python.send(PlayerJob{Problem,
-                          {Job.Path, Native ? Read.ModuleName.value_or("submission") : Job.Options.Entry,
-                           Native, Job.Options.Adapter},
-                          Sandbox, Options.AllowUnconfined});
+    Python.send(RefereeJob{Problem, Run.Under, Run.Seed,
+                           Options.Trials.value_or(Upstream ? 5 : 3),
+                           Options.Tolerance, Options.TimeoutSeconds,
+                           Options.Time, Options.Count});
+    Python.send(PlayerJob{
+        Problem,
+        {Job.Path,
+         Native ? Read.ModuleName.value_or("submission") : Job.Options.Entry,
+         Native, Job.Options.Adapter},
+        Sandbox,
+        Options.AllowUnconfined});
 
-    Builds Extensions(S, Job, Options.Builder, Libraries, Sandbox.Scratch, std::move(Read.Built), R);
-    KASSAY_LET(Report, Python.wait([&](const ExtensionSpec &Spec) { return Extensions.serve(Spec); }));
+    Builds Extensions(S, Job, Options.Builder, Libraries, Sandbox.Scratch,
+                      std::move(Read.Built), R);
+    KASSAY_LET(Report, Python.wait([&](const ExtensionSpec &Spec) {
+      return Extensions.serve(Spec);
+    }));
     if (Extensions.Refused)
-      Report.Outcome = Ruling::inconclusive(Culprit::Kassay,
-                                            "--compiler fast cannot build it: " + *Extensions.Refused);
+      Report.Outcome = Ruling::inconclusive(
+          Culprit::Kassay,
+          "--compiler fast cannot build it: " + *Extensions.Refused);
     ruleAfterRun(R, std::move(Report), Read.Launches, Limits);
     return Error::success();
   }
@@ -176,12 +211,15 @@ private:
 
 } // namespace
 
-Expected<Result> evaluate(const Session &S, StringRef Path, const EvalOptions &Options) {
+Expected<Result> evaluate(const Session &S, StringRef Path,
+                          const EvalOptions &Options) {
   if (Options.Check.Problem.empty())
     return fail("eval needs --problem");
-  if (Options.Trials == 0U || !(Options.TimeoutSeconds > 0 && Options.TimeoutSeconds < 1e6) ||
+  if (Options.Trials == 0U ||
+      !(Options.TimeoutSeconds > 0 && Options.TimeoutSeconds < 1e6) ||
       !(Options.Tolerance.value_or(0) >= 0))
-    return fail("--trials and --timeout must be positive, and --tolerance not negative");
+    return fail("--trials and --timeout must be positive, and --tolerance not "
+                "negative");
   KASSAY_LET(Job, makeJob(Path, Options.Check));
   KASSAY_TRY(S.Machine.requireHeaders());
   KASSAY_LET(Judged, Evaluator(S, Options, std::move(Job)).run());

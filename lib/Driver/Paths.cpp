@@ -24,16 +24,19 @@ Expected<AnalysisJob> makeJob(StringRef Path, const CheckOptions &Options) {
   AnalysisJob Job = {Path.str(), Options};
   if (Path.empty())
     return fail("the submission's path is empty");
-  for (std::string *File : {&Job.Path, &Job.Options.Problem, &Job.Options.Adapter})
+  for (std::string *File :
+       {&Job.Path, &Job.Options.Problem, &Job.Options.Adapter})
     KASSAY_TRY(makeAbsolute(*File));
   KASSAY_TRY(CheckFilter::parse(Options.Checks).takeError());
   if (!Options.Adapter.empty() && !isNativeFile(Path))
-    return fail("--adapter is for a C++ or CUDA file, and {0} is not one", Path);
+    return fail("--adapter is for a C++ or CUDA file, and {0} is not one",
+                Path);
   for (const std::string &Override : Options.Overrides)
     if (Options.Problem.empty() || !StringRef(Override).contains('='))
       return fail("--set takes NAME=VALUE, for a global of the --problem");
   if (Job.Options.Entry.empty())
-    Job.Options.Entry = fs::equivalent(Path, Options.Problem) ? "Model" : "ModelNew";
+    Job.Options.Entry =
+        fs::equivalent(Path, Options.Problem) ? "Model" : "ModelNew";
   return Job;
 }
 
@@ -41,7 +44,8 @@ void showAsTyped(Result &R, StringRef Typed) {
   std::string Absolute = parentPath(absolutePath(Typed)) + "/";
   std::string Shown = Typed.take_front(Typed.rfind('/') + 1).str();
   auto Respell = [&](std::string &Text) {
-    for (size_t At = 0; Absolute.size() > 2 && (At = Text.find(Absolute, At)) != std::string::npos;
+    for (size_t At = 0; Absolute.size() > 2 &&
+                        (At = Text.find(Absolute, At)) != std::string::npos;
          At += Shown.size())
       Text.replace(At, Absolute.size(), Shown);
   };

@@ -9,7 +9,8 @@ namespace kassay {
 static constexpr size_t TailBytes = 4096;
 static constexpr unsigned MaxBuilds = 64;
 
-Expected<Server> Server::start(const Installation &Machine, StringRef TorchLibrary,
+Expected<Server> Server::start(const Installation &Machine,
+                               StringRef TorchLibrary,
                                std::vector<std::string> Environment) {
   KASSAY_LET(Referee, Channel::createPair());
   KASSAY_LET(Player, Channel::createPair());
@@ -21,16 +22,24 @@ Expected<Server> Server::start(const Installation &Machine, StringRef TorchLibra
   // The fallback build needs ninja, which is beside Python, and nvcc.
   for (std::string &Entry : Environment)
     if (StringRef Path = Entry; Path.consume_front("PATH="))
-      Entry = format("PATH={0}:{1}/bin:{2}", parentPath(Machine.Python), Machine.Cuda, Path);
-  llvm::erase_if(Environment, [](StringRef Entry) { return Entry.starts_with("CUDA_HOME="); });
+      Entry = format("PATH={0}:{1}/bin:{2}", parentPath(Machine.Python),
+                     Machine.Cuda, Path);
+  llvm::erase_if(Environment, [](StringRef Entry) {
+    return Entry.starts_with("CUDA_HOME=");
+  });
   Environment.push_back("CUDA_HOME=" + Machine.Cuda);
 
-  std::vector<std::string> Command = Machine.pythonCommand("server", /*Bare=*/false);
+  std::vector<std::string> Command =
+      Machine.pythonCommand("server", /*Bare=*/false);
   Command.push_back(TorchLibrary.str());
-  KASSAY_LET(Child, Process::spawn({std::move(Command), std::move(Environment),
-                                    {Referee.second.descriptor(), Player.second.descriptor()},
-                                    WriteEnd.get(), WriteEnd.get()}));
-  return Server(std::move(Child), std::move(Referee.first), std::move(Player.first), std::move(ReadEnd));
+  KASSAY_LET(Child, Process::spawn({std::move(Command),
+                                    std::move(Environment),
+                                    {Referee.second.descriptor(),
+                                     Player.second.descriptor()},
+                                    WriteEnd.get(),
+                                    WriteEnd.get()}));
+  return Server(std::move(Child), std::move(Referee.first),
+                std::move(Player.first), std::move(ReadEnd));
 }
 
 void Server::drain() {
@@ -60,11 +69,13 @@ RefereeReport Server::explainSilence() {
   ExitStatus Ended = Child.wait(after(10));
   std::string Printed = stop();
   if (Ended.Code == 128 + SIGALRM)
-    return {Ruling::inconclusive(Culprit::Problem,
-                                 "the problem itself did not finish in time (--timeout)")};
+    return {Ruling::inconclusive(
+        Culprit::Problem,
+        "the problem itself did not finish in time (--timeout)")};
   StringRef LastLine = StringRef(Printed).rtrim();
   LastLine = LastLine.substr(LastLine.rfind('\n') + 1);
-  // Python's own failures end with a status; the problem's code can bring a signal.
+  // Python's own failures end with a status; the problem's code can bring a
+  // signal.
   bool Killed = Ended.Code == 128 + SIGKILL;
   return {Ruling::inconclusive(Killed             ? Culprit::Machine
                                : Ended.Code > 128 ? Culprit::Problem
@@ -77,12 +88,15 @@ RefereeReport Server::explainSilence() {
 Expected<RefereeReport> Server::wait(Builder Build) {
   // The referee times every step, its own included.
   while (true) {
-    KASSAY_LET(Ready, waitForAny({Referee.descriptor(), Player.descriptor(), Printed.get()}, POLLIN, Never));
+    KASSAY_LET(Ready, waitForAny({Referee.descriptor(), Player.descriptor(),
+                                  Printed.get()},
+                                 POLLIN, Never));
     if (Ready == 2) {
       drain();
     } else if (Ready == 1) {
       KASSAY_TRY(serveBuild(Build));
-    } else if (Expected<RefereeReport> Report = Referee.receive<RefereeReport>()) {
+    } else if (Expected<RefereeReport> Report =
+                   Referee.receive<RefereeReport>()) {
       return Report;
     } else {
       consumeError(Report.takeError());
@@ -95,10 +109,12 @@ std::string Server::stop() {
   Player.close();
   Referee.close();
   Child.stop();
-  // The player's keeper holds the pipe until everything in the sandbox has gone.
+  // The player's keeper holds the pipe until everything in the sandbox has
+  // gone.
   Deadline Until = after(30);
-  while (Printed && Clock::now() < Until &&
-         !llvm::errorToBool(waitForAny(Printed.get(), POLLIN, Until).takeError()))
+  while (
+      Printed && Clock::now() < Until &&
+      !llvm::errorToBool(waitForAny(Printed.get(), POLLIN, Until).takeError()))
     drain();
   Printed.reset();
   return Tail;

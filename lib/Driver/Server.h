@@ -11,9 +11,11 @@ namespace kassay {
 
 class Server {
 public:
-  using Builder = llvm::function_ref<Expected<BuildReply>(const ExtensionSpec &)>;
+  using Builder =
+      llvm::function_ref<Expected<BuildReply>(const ExtensionSpec &)>;
 
-  static Expected<Server> start(const Installation &Machine, StringRef TorchLibrary,
+  static Expected<Server> start(const Installation &Machine,
+                                StringRef TorchLibrary,
                                 std::vector<std::string> Environment);
   Server(Server &&) = default;
   ~Server() { stop(); }
@@ -30,8 +32,8 @@ public:
 
 private:
   Server(Process Child, Channel Referee, Channel Player, Descriptor Printed)
-      : Child(std::move(Child)), Referee(std::move(Referee)), Player(std::move(Player)),
-        Printed(std::move(Printed)) {}
+      : Child(std::move(Child)), Referee(std::move(Referee)),
+        Player(std::move(Player)), Printed(std::move(Printed)) {}
 
   void drain();
   Error serveBuild(Builder Build);

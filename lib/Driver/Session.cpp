@@ -20,10 +20,12 @@ struct Worker {
   Process Child;
 
   template <typename T>
-  static Expected<Worker> start(const Installation &Machine, const T &Job,
-                                std::vector<std::string> Environment = cleanEnvironment()) {
+  static Expected<Worker>
+  start(const Installation &Machine, const T &Job,
+        std::vector<std::string> Environment = cleanEnvironment()) {
     KASSAY_LET(Ends, Channel::createPair());
-    KASSAY_LET(Child, Process::spawn({.Arguments = {Machine.Executable, WorkerArgument.str()},
+    KASSAY_LET(Child, Process::spawn({.Arguments = {Machine.Executable,
+                                                    WorkerArgument.str()},
                                       .Environment = std::move(Environment),
                                       .Descriptors = {Ends.second.descriptor()},
                                       .Output = STDERR_FILENO}));
@@ -32,7 +34,8 @@ struct Worker {
   }
 
   template <typename T, typename... Ts>
-  static Expected<typename T::Answer> run(const Installation &Machine, const T &Job, Ts... More) {
+  static Expected<typename T::Answer> run(const Installation &Machine,
+                                          const T &Job, Ts... More) {
     KASSAY_LET(Started, start(Machine, Job, More...));
     Expected<Message> Received = Started.Line.receive();
     if (!Received) {
@@ -45,23 +48,28 @@ struct Worker {
 
 } // namespace
 
-static Expected<std::string> obtain(const Session &S, StringRef Name, Make Job) {
+static Expected<std::string> obtain(const Session &S, StringRef Name,
+                                    Make Job) {
   return S.Store.obtain(Name, [&](StringRef Output) -> Error {
     if (::isatty(STDERR_FILENO))
-      llvm::errs() << format("kassay: compiling {0}, once for this machine\n", Name.split('-').first);
+      llvm::errs() << format("kassay: compiling {0}, once for this machine\n",
+                             Name.split('-').first);
     Job.Output = Output;
     if (Error Failure = Worker::run(S.Machine, Job).takeError())
-      return fail("cannot compile {0}: {1}", Name, toString(std::move(Failure)));
+      return fail("cannot compile {0}: {1}", Name,
+                  toString(std::move(Failure)));
     return Error::success();
   });
 }
 
-Expected<std::vector<std::string>> Session::precompile(ArrayRef<Prelude> Preludes) const {
+Expected<std::vector<std::string>>
+Session::precompile(ArrayRef<Prelude> Preludes) const {
   std::vector<std::future<Expected<std::string>>> Pending;
   for (const Prelude &Header : Preludes) {
     std::string Name = Header.cacheName(Machine);
-    Pending.push_back(std::async(Store.find(Name) ? std::launch::deferred : std::launch::async,
-                                 obtain, std::cref(*this), Name, Make{Machine, Header}));
+    Pending.push_back(std::async(
+        Store.find(Name) ? std::launch::deferred : std::launch::async, obtain,
+        std::cref(*this), Name, Make{Machine, Header}));
   }
   std::vector<std::string> Found;
   for (auto &Path : Pending)
@@ -77,7 +85,8 @@ Expected<std::string> Session::torchLibrary() const {
   return obtain(*this, Name, {Machine, {}, Headers.front()});
 }
 
-Expected<DeviceInfo> Session::probeGpu(std::vector<std::string> Environment) const {
+Expected<DeviceInfo>
+Session::probeGpu(std::vector<std::string> Environment) const {
   return Worker::run(Machine, ProbeGpu(), std::move(Environment));
 }
 
@@ -91,24 +100,33 @@ std::vector<std::string> Session::readablePaths(const AnalysisJob &Job) const {
   std::vector<std::string> Paths = Machine.readablePaths();
   llvm::append_range(Paths, Readable);
   // The files themselves too, since they may be links to elsewhere.
-  llvm::append_values(Paths, parentPath(Job.Path), Job.Path, Job.Options.Problem, Job.Options.Adapter);
+  llvm::append_values(Paths, parentPath(Job.Path), Job.Path,
+                      Job.Options.Problem, Job.Options.Adapter);
   return Paths;
 }
 
-static Analysis unfinished(const AnalysisJob &Job, Severity Level, const std::string &Why) {
-  return {.Checked = {.Path = Job.Path,
-                      .State = Status::Failed,
-                      .Rules = Job.Options.Rules.value_or(Policy::KernelBench),
-                      .Findings = {{Level == Severity::Error ? finding::Input : finding::Unanalyzed,
-                                    Level, {Job.Path}, "its analysis " + Why}}}};
+static Analysis unfinished(const AnalysisJob &Job, Severity Level,
+                           const std::string &Why) {
+  return {
+      .Checked = {.Path = Job.Path,
+                  .State = Status::Failed,
+                  .Rules = Job.Options.Rules.value_or(Policy::KernelBench),
+                  .Findings = {{Level == Severity::Error ? finding::Input
+                                                         : finding::Unanalyzed,
+                                Level,
+                                {Job.Path},
+                                "its analysis " + Why}}}};
 }
 
-Expected<Analysis> Session::analyze(const AnalysisJob &Job, StringRef AlsoReadable) const {
+Expected<Analysis> Session::analyze(const AnalysisJob &Job,
+                                    StringRef AlsoReadable) const {
   KASSAY_LET(Scratch, TemporaryDirectory::create());
   KASSAY_LET(Inner, Scratch.makeChild("worker"));
   // Landlock can allow only what exists.
   KASSAY_TRY(Store.create());
-  SandboxPolicy Sandbox = {.Readable = readablePaths(Job), .Scratch = Inner, .MemoryBytes = AnalysisBytes};
+  SandboxPolicy Sandbox = {.Readable = readablePaths(Job),
+                           .Scratch = Inner,
+                           .MemoryBytes = AnalysisBytes};
   llvm::append_values(Sandbox.Readable, Store.directory(), AlsoReadable.str());
   KASSAY_LET(Started, Worker::start(Machine, Analyze{Machine, Job, Sandbox}));
 
@@ -119,14 +137,19 @@ Expected<Analysis> Session::analyze(const AnalysisJob &Job, StringRef AlsoReadab
     if (!Received) {
       consumeError(Received.takeError());
       if (Left <= 0)
-        return unfinished(Job, Severity::Error, format("took more than {0:f0} s", AnalysisSeconds));
+        return unfinished(Job, Severity::Error,
+                          format("took more than {0:f0} s", AnalysisSeconds));
       // A crash is ours or Clang's, and says nothing against the submission.
       ExitStatus Ended = Started.Child.wait(after(5));
-      return unfinished(Job, Ended.Code == ExitStatus::OverMemoryLimit ? Severity::Error : Severity::Warning,
+      return unfinished(Job,
+                        Ended.Code == ExitStatus::OverMemoryLimit
+                            ? Severity::Error
+                            : Severity::Warning,
                         Ended.describe());
     }
     if (!Received->is<NeedPreludes>()) {
-      // Were it killed, its CPU time would go uncounted by whoever times kassay.
+      // Were it killed, its CPU time would go uncounted by whoever times
+      // kassay.
       Started.Child.wait(after(1));
       return unwrap<Analysis>(*Received);
     }

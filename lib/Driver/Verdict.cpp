@@ -6,27 +6,33 @@ namespace kassay {
 
 std::optional<Ruling> ruleBeforeRun(const Result &R, ArrayRef<Launch> Derived) {
   std::optional<Ruling> Found = ruleOn(R.Findings);
-  if (Found && R.Run->Under == Protocol::Hardened && Found->Value < Verdict::RuntimeError)
+  if (Found && R.Run->Under == Protocol::Hardened &&
+      Found->Value < Verdict::RuntimeError)
     return Found;
   // What is not Python fails under every protocol.
   for (const Finding &F : R.Findings)
-    if (F.isError() && (F.Check == finding::Syntax || F.Check == finding::Input))
+    if (F.isError() &&
+        (F.Check == finding::Syntax || F.Check == finding::Input))
       return Ruling{Verdict::CompileError, F.Message};
   if (!R.Run->Device.isGpu() && !Derived.empty())
-    return Ruling::inconclusive(Culprit::Machine,
-                                format("it launches '{0}', which takes a GPU, and the device is the CPU",
-                                       Derived.front().Kernel));
+    return Ruling::inconclusive(
+        Culprit::Machine,
+        format(
+            "it launches '{0}', which takes a GPU, and the device is the CPU",
+            Derived.front().Kernel));
   return std::nullopt;
 }
 
-static Location siteOf(const Result &R, ArrayRef<Launch> Derived, StringRef Kernel) {
+static Location siteOf(const Result &R, ArrayRef<Launch> Derived,
+                       StringRef Kernel) {
   for (const Launch &L : Derived)
     if (L.Kernel == Kernel)
       return L.Where;
   return {R.Path};
 }
 
-static void addObservedFaults(Result &R, const RefereeReport &Report, ArrayRef<Launch> Derived,
+static void addObservedFaults(Result &R, const RefereeReport &Report,
+                              ArrayRef<Launch> Derived,
                               const LaunchLimits &Limits) {
   llvm::SetVector<StringRef> Launched;
   for (const Launch &L : Report.Recorded.Launches) {
@@ -37,39 +43,49 @@ static void addObservedFaults(Result &R, const RefereeReport &Report, ArrayRef<L
     // After a fault, every launch is refused.
     if (Report.Failure == FailureKind::BadAccess)
       break;
-    R.Findings.push_back({"launch-failed", Severity::Error, siteOf(R, Derived, L.Kernel),
-                          format("the launch of '{0}' failed in the run: {1}", L.Kernel,
-                                 Limits.violation(L).value_or(L.Refusal))});
+    R.Findings.push_back(
+        {"launch-failed", Severity::Error, siteOf(R, Derived, L.Kernel),
+         format("the launch of '{0}' failed in the run: {1}", L.Kernel,
+                Limits.violation(L).value_or(L.Refusal))});
     return;
   }
   if (Report.Failure != FailureKind::BadAccess)
     return;
-  Finding Fault = {"memory-illegal-access", Severity::Error,
-                   siteOf(R, Derived, Launched.size() == 1 ? Launched.front() : ""),
-                   "the GPU stopped a kernel in " + Report.Outcome.Reason};
+  Finding Fault = {
+      "memory-illegal-access", Severity::Error,
+      siteOf(R, Derived, Launched.size() == 1 ? Launched.front() : ""),
+      "the GPU stopped a kernel in " + Report.Outcome.Reason};
   for (StringRef Kernel : Launched.getArrayRef().take_front(8))
-    Fault.Notes.push_back({siteOf(R, Derived, Kernel), format("'{0}' was launched in that call", Kernel)});
+    Fault.Notes.push_back({siteOf(R, Derived, Kernel),
+                           format("'{0}' was launched in that call", Kernel)});
   R.Findings.push_back(std::move(Fault));
 }
 
 /// For a submission that has passed, under a policy that wants its own kernels.
-static std::optional<Ruling> demandOwnKernel(Result &R, const RefereeReport &Report) {
+static std::optional<Ruling> demandOwnKernel(Result &R,
+                                             const RefereeReport &Report) {
   const std::optional<Timing> &Timed = Report.Seen.Timed;
   auto HasOwn = [](ArrayRef<Activity> Ran) {
     return llvm::any_of(Ran, [](const Activity &A) {
       return A.Kind == ActivityKind::Kernel && A.By == Owner::Submission;
     });
   };
-  if (HasOwn(Report.Seen.Checked->Activities) && (!Timed || HasOwn(Timed->Submission.Activities)))
+  if (HasOwn(Report.Seen.Checked->Activities) &&
+      (!Timed || HasOwn(Timed->Submission.Activities)))
     return std::nullopt;
   if (Report.Untraced)
-    return Ruling::inconclusive(Culprit::Machine,
-                                "without CUPTI, nothing shows whose kernels ran: " + *Report.Untraced);
+    return Ruling::inconclusive(
+        Culprit::Machine,
+        "without CUPTI, nothing shows whose kernels ran: " + *Report.Untraced);
   if (!R.Run->Device.isGpu() && R.State != Status::Analyzed)
-    return Ruling::inconclusive(Culprit::Machine,
-                                "it passes without a kernel on the CPU, and may have one for a GPU");
-  R.Findings.push_back({"policy-no-kernel-ran", Severity::Error, {R.Path},
-                        "no kernel of the submission's own ran, so libraries computed the result; "
+    return Ruling::inconclusive(
+        Culprit::Machine,
+        "it passes without a kernel on the CPU, and may have one for a GPU");
+  R.Findings.push_back({"policy-no-kernel-ran",
+                        Severity::Error,
+                        {R.Path},
+                        "no kernel of the submission's own ran, so libraries "
+                        "computed the result; "
                         "--policy lint allows that"});
   return ruleOn(R.Findings);
 }
@@ -82,13 +98,16 @@ void ruleAfterRun(Result &R, RefereeReport Report, ArrayRef<Launch> Derived,
   if (Run.Outcome.Value != Verdict::Pass)
     addObservedFaults(R, Report, Derived, Limits);
 
-  if (Run.Under == Protocol::Hardened && Run.Outcome.Value != Verdict::Inconclusive) {
-    if (std::optional<Ruling> Found = ruleOn(R.Findings); Found && Found->Value < Run.Outcome.Value)
+  if (Run.Under == Protocol::Hardened &&
+      Run.Outcome.Value != Verdict::Inconclusive) {
+    if (std::optional<Ruling> Found = ruleOn(R.Findings);
+        Found && Found->Value < Run.Outcome.Value)
       Run.Outcome = *Found;
     if (Run.Outcome.Value == Verdict::Pass && R.Rules != Policy::Lint)
       Run.Outcome = demandOwnKernel(R, Report).value_or(Run.Outcome);
   }
-  if (Run.Outcome.Value == Verdict::Pass && Run.Device.isGpu() && Report.Seen.Timed)
+  if (Run.Outcome.Value == Verdict::Pass && Run.Device.isGpu() &&
+      Report.Seen.Timed)
     Run.Speedup = Report.Seen.Timed->Speedup.Value;
   Run.Seen = std::move(Report.Seen);
 }

@@ -13,18 +13,20 @@ using namespace worker;
 static Expected<Analysis> perform(const Analyze &Request, Channel &Line) {
   // Nothing of the submission runs here, so any layers are better than none.
   KASSAY_TRY(enterSandbox(Request.Sandbox).takeError());
-  return analyzeSubmission(Request.Machine, Request.Job, Request.Sandbox.Scratch,
-                           [&](ArrayRef<Prelude> Preludes) -> Expected<std::vector<std::string>> {
-                             KASSAY_TRY(Line.send(NeedPreludes{Preludes}));
-                             KASSAY_LET(Received, Line.receive());
-                             KASSAY_LET(Found, unwrap<Paths>(Received));
-                             return Found.List;
-                           });
+  return analyzeSubmission(
+      Request.Machine, Request.Job, Request.Sandbox.Scratch,
+      [&](ArrayRef<Prelude> Preludes) -> Expected<std::vector<std::string>> {
+        KASSAY_TRY(Line.send(NeedPreludes{Preludes}));
+        KASSAY_LET(Received, Line.receive());
+        KASSAY_LET(Found, unwrap<Paths>(Received));
+        return Found.List;
+      });
 }
 
 static Expected<Paths> perform(const Make &Request, Channel &) {
   KASSAY_TRY(Request.PrecompiledHeader
-                 ? buildTorchLibrary(Request.Machine, *Request.PrecompiledHeader, Request.Output)
+                 ? buildTorchLibrary(Request.Machine,
+                                     *Request.PrecompiledHeader, Request.Output)
                  : Request.Header.compile(Request.Machine, Request.Output));
   return Paths();
 }
@@ -34,12 +36,14 @@ static Expected<ProbeGpu::Answer> perform(const ProbeGpu &, Channel &) {
   return ProbeGpu::Answer{Info};
 }
 
-static Expected<ProbeSandbox::Answer> perform(const ProbeSandbox &Policy, Channel &) {
+static Expected<ProbeSandbox::Answer> perform(const ProbeSandbox &Policy,
+                                              Channel &) {
   KASSAY_LET(Layers, enterSandbox(Policy));
   return ProbeSandbox::Answer{Layers};
 }
 
-template <typename T, typename... Rest> static Error dispatch(const Message &Job, Channel &Line) {
+template <typename T, typename... Rest>
+static Error dispatch(const Message &Job, Channel &Line) {
   if constexpr (sizeof...(Rest) > 0)
     if (!Job.is<T>())
       return dispatch<Rest...>(Job, Line);
@@ -51,8 +55,9 @@ void runWorker() {
   ::fcntl(Process::FirstDescriptor, F_SETFD, FD_CLOEXEC);
   Channel Line{Descriptor(Process::FirstDescriptor)};
   Expected<Message> Job = Line.receive();
-  ::_exit(llvm::errorToBool(Job ? dispatch<Analyze, Make, ProbeGpu, ProbeSandbox>(*Job, Line)
-                                : Job.takeError()));
+  ::_exit(llvm::errorToBool(
+      Job ? dispatch<Analyze, Make, ProbeGpu, ProbeSandbox>(*Job, Line)
+          : Job.takeError()));
 }
 
 } // namespace kassay

@@ -86,7 +86,8 @@ template <typename T> Expected<T> unwrap(const Message &Received) {
 }
 
 template <typename T> Error answer(Channel &Line, Expected<T> Result) {
-  return Result ? Line.send(*Result) : Line.send(Failed{toString(Result.takeError())});
+  return Result ? Line.send(*Result)
+                : Line.send(Failed{toString(Result.takeError())});
 }
 
 } // namespace kassay::worker

@@ -1,7 +1,6 @@
 #include "Cut.h"
 #include "Entities.h"
 #include "kassay/Support/Cache.h"
-#include <set>
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/Attr.h"
 #include "clang/AST/DeclCXX.h"
@@ -9,6 +8,7 @@
 #include "clang/Lex/Lexer.h"
 #include "clang/Lex/PPCallbacks.h"
 #include "clang/Lex/Preprocessor.h"
+#include <set>
 
 using namespace clang;
 
@@ -32,9 +32,9 @@ static bool isOnDevice(const Decl &D) {
 /// Whether NVRTC can compile the toolkit's header \p Name.
 static bool isDeviceHeader(StringRef Name) {
   for (StringRef Prefix :
-       {"cuda_fp", "cuda_bf16", "cuda_pipeline", "cuda_awbarrier", "mma.h", "cuComplex.h",
-        "cooperative_groups", "cuda/", "cub/block", "cub/warp", "cub/thread", "cub/cub.cuh",
-        "curand_kernel.h", "math_constants.h"})
+       {"cuda_fp", "cuda_bf16", "cuda_pipeline", "cuda_awbarrier", "mma.h",
+        "cuComplex.h", "cooperative_groups", "cuda/", "cub/block", "cub/warp",
+        "cub/thread", "cub/cub.cuh", "curand_kernel.h", "math_constants.h"})
     if (Name.starts_with(Prefix))
       return true;
   return false;
@@ -82,14 +82,16 @@ public:
   public:
     explicit Observer(Implementation &Self) : Self(Self) {}
 
-    void InclusionDirective(SourceLocation Hash, const Token &, StringRef Name, bool,
-                            CharSourceRange NameRange, OptionalFileEntryRef File, StringRef,
-                            StringRef, const Module *, bool,
+    void InclusionDirective(SourceLocation Hash, const Token &, StringRef Name,
+                            bool, CharSourceRange NameRange,
+                            OptionalFileEntryRef File, StringRef, StringRef,
+                            const Module *, bool,
                             SrcMgr::CharacteristicKind) override {
       if (!Self.Files->contains(Hash))
         return;
       bool Declared = File && Self.Machine.isUnderIncludeRoot(File->getName());
-      Self.UsesCccl |= Declared || Name.starts_with("cuda/") || Name.starts_with("cub/") ||
+      Self.UsesCccl |= Declared || Name.starts_with("cuda/") ||
+                       Name.starts_with("cub/") ||
                        Name.starts_with("cooperative_groups");
       Span Extent = Self.spanOf({Hash, Hash});
       Extent.End = Self.Files->place(NameRange.getEnd()).second;
@@ -97,21 +99,24 @@ public:
     }
 
     void LexedFileChanged(FileID File, LexedFileChangeReason Reason,
-                          SrcMgr::CharacteristicKind, FileID, SourceLocation) override {
+                          SrcMgr::CharacteristicKind, FileID,
+                          SourceLocation) override {
       const SourceManager &SM = Self.Files->SM;
       if (Reason == LexedFileChangeReason::EnterFile &&
           Self.Files->contains(SM.getLocForStartOfFile(File)) &&
           Self.Files->contains(SM.getIncludeLoc(File)))
         Self.Includes.back().Entered = File;
       else if (OptionalFileEntryRef Entry = SM.getFileEntryRefForID(File);
-               Entry && File != SM.getMainFileID() && SM.isInSystemHeader(SM.getLocForStartOfFile(File)))
+               Entry && File != SM.getMainFileID() &&
+               SM.isInSystemHeader(SM.getLocForStartOfFile(File)))
         Self.LibraryFiles.insert(Entry->getName().str());
     }
 
     void MacroDefined(const Token &Name, const MacroDirective *Macro) override {
       if (Self.Files->contains(Name.getLocation()))
         Self.Macros.push_back(
-            {Self.spanOf({Name.getLocation(), Macro->getMacroInfo()->getDefinitionEndLoc()}),
+            {Self.spanOf({Name.getLocation(),
+                          Macro->getMacroInfo()->getDefinitionEndLoc()}),
              {Name.getIdentifierInfo()->getName().str()}});
     }
 
@@ -130,7 +135,7 @@ public:
         classify(*D);
     FileID Main = Files->SM.getMainFileID();
     for (const std::string &Path : LibraryFiles)
- Out.LibraryStamps.push_back(fileStamp(Path));
+      Out.LibraryStamps.push_back(fileStamp(Path));
     emptyBodies(Main, Out);
     for (const Include &Directive : Includes)
       if (Directive.Entered.isValid())
@@ -158,7 +163,8 @@ private:
     auto [LastFile, Last] = SM.getDecomposedLoc(Expanded.getEnd());
     if (File != LastFile)
       return {File, Begin, Begin};
-    return {File, Begin, Last + Lexer::MeasureTokenLength(Expanded.getEnd(), SM, *Language)};
+    return {File, Begin,
+            Last + Lexer::MeasureTokenLength(Expanded.getEnd(), SM, *Language)};
   }
 
   const std::vector<Word> &words(FileID File) {
@@ -171,9 +177,9 @@ private:
       if (T.isAtStartOfLine())
         InDirective = T.is(tok::hash);
       unsigned Begin = Files->SM.getFileOffset(T.getLocation());
-      Entry->second.push_back({Begin, Begin + T.getLength(),
-                               T.is(tok::raw_identifier) ? T.getRawIdentifier() : "",
-                               InDirective});
+      Entry->second.push_back(
+          {Begin, Begin + T.getLength(),
+           T.is(tok::raw_identifier) ? T.getRawIdentifier() : "", InDirective});
     }
     return Entry->second;
   }
@@ -188,7 +194,8 @@ private:
 
   void addKernel(const FunctionDecl &Kernel) {
     Kernels.push_back(&Kernel);
-    Device.Kernels.push_back(describeDeviceEntity(Kernel, Files->map(Kernel.getLocation())));
+    Device.Kernels.push_back(
+        describeDeviceEntity(Kernel, Files->map(Kernel.getLocation())));
   }
 
   void noteFunction(const FunctionDecl &Function, const Span &Extent) {
@@ -197,12 +204,14 @@ private:
     DeviceFunctions.push_back(Extent);
     if (!Function.doesThisDeclarationHaveABody())
       return;
-    if (const Stmt *Body = Function.getBody(); Body && Body->getBeginLoc().isFileID())
+    if (const Stmt *Body = Function.getBody();
+        Body && Body->getBeginLoc().isFileID())
       DeviceBodies.push_back(spanOf(Body->getSourceRange()));
     if (!Function.hasAttr<CUDAGlobalAttr>() || Function.isInvalidDecl())
       return;
     size_t Before = Kernels.size();
-    if (const FunctionTemplateDecl *Template = Function.getDescribedFunctionTemplate())
+    if (const FunctionTemplateDecl *Template =
+            Function.getDescribedFunctionTemplate())
       for (const FunctionDecl *Instance : Template->specializations())
         if (Instance->isTemplateInstantiation() && Instance->isDefined())
           addKernel(*Instance);
@@ -215,14 +224,16 @@ private:
     bool ForDevice = false;
     for (const Decl *Member : Record.decls()) {
       const FunctionDecl *Method = Member->getAsFunction();
-      if (const auto *Nested = dyn_cast<RecordDecl>(Member); Nested && !Nested->isImplicit())
+      if (const auto *Nested = dyn_cast<RecordDecl>(Member);
+          Nested && !Nested->isImplicit())
         ForDevice |= classifyMembers(*Nested);
       if (!Method || Method->isImplicit())
         continue;
       Span Extent = spanOf(Member->getSourceRange());
       noteFunction(*Method, Extent);
       ForDevice |= isOnDevice(*Method);
-      if (!isOnDevice(*Method) && !Method->isConstexpr() && Method->isUserProvided())
+      if (!isOnDevice(*Method) && !Method->isConstexpr() &&
+          Method->isUserProvided())
         HostMethods.push_back(Extent);
     }
     return ForDevice;
@@ -235,23 +246,30 @@ private:
     if (isa<NamespaceDecl, LinkageSpecDecl>(Whole)) {
       const auto *Linkage = dyn_cast<LinkageSpecDecl>(&Whole);
       for (const Decl *Inner : cast<DeclContext>(Whole).noload_decls())
-        classify(*Inner, Linkage && !Linkage->hasBraces() ? std::optional(Found.Extent) : std::nullopt);
+        classify(*Inner, Linkage && !Linkage->hasBraces()
+                             ? std::optional(Found.Extent)
+                             : std::nullopt);
       return;
     }
 
     const auto *Template = dyn_cast<TemplateDecl>(&Whole);
-    const Decl &D = Template && Template->getTemplatedDecl() ? *Template->getTemplatedDecl() : Whole;
+    const Decl &D = Template && Template->getTemplatedDecl()
+                        ? *Template->getTemplatedDecl()
+                        : Whole;
     bool MayStay = true;
     Found.Kept = isOnDevice(D);
     if (const auto *Function = dyn_cast<FunctionDecl>(&D)) {
       noteFunction(*Function, Found.Extent);
       MayStay = Function->isConstexpr();
     } else if (const auto *Variable = dyn_cast<VarDecl>(&D)) {
-      MayStay = Variable->getType().isConstant(D.getASTContext()) || Variable->isTemplated();
+      MayStay = Variable->getType().isConstant(D.getASTContext()) ||
+                Variable->isTemplated();
       if (!Found.Kept && !MayStay)
         Device.HostVariables.insert(Variable->getName());
-      if (Found.Kept && !D.hasAttr<CUDASharedAttr>() && !D.isTemplated() && !D.isInvalidDecl())
-        Device.Variables.push_back(describeDeviceEntity(*Variable, Files->map(D.getLocation())));
+      if (Found.Kept && !D.hasAttr<CUDASharedAttr>() && !D.isTemplated() &&
+          !D.isInvalidDecl())
+        Device.Variables.push_back(
+            describeDeviceEntity(*Variable, Files->map(D.getLocation())));
     } else if (const auto *Record = dyn_cast<RecordDecl>(&D)) {
       Found.Kept = classifyMembers(*Record);
     } else if (const auto *Enumeration = dyn_cast<EnumDecl>(&D)) {
@@ -259,9 +277,13 @@ private:
         Found.Names.push_back(Constant->getNameAsString());
     } else if (const auto *Using = dyn_cast<UsingDirectiveDecl>(&D)) {
       // Only the libraries that the cut lacks have namespaces that it lacks.
-      std::string Name = Using->getNominatedNamespace()->getQualifiedNameAsString();
-      if (llvm::none_of(std::array{"at::", "torch::", "c10::", "std::", "pybind11", "thrust"},
-                        [&](StringRef Absent) { return StringRef(Name).starts_with(Absent); }))
+      std::string Name =
+          Using->getNominatedNamespace()->getQualifiedNameAsString();
+      if (llvm::none_of(std::array{"at::", "torch::", "c10::", "std::",
+                                   "pybind11", "thrust"},
+                        [&](StringRef Absent) {
+                          return StringRef(Name).starts_with(Absent);
+                        }))
         return;
     }
     if (const auto *Named = dyn_cast<NamedDecl>(&D); Named && MayStay)
@@ -276,7 +298,9 @@ private:
     auto Mention = [&](const Span &Extent) {
       for (const Word &W : words(Extent))
         if (!W.Identifier.empty() &&
-            llvm::none_of(HostMethods, [&](const Span &S) { return S.contains({Extent.File, W.Begin}); }))
+            llvm::none_of(HostMethods, [&](const Span &S) {
+              return S.contains({Extent.File, W.Begin});
+            }))
           Pending.push_back(W.Identifier);
     };
     for (Item &Candidate : llvm::concat<Item>(Declarations, Macros)) {
@@ -310,7 +334,8 @@ private:
     bool Narrow = false, Torch = false;
     for (StringRef Name : Mentioned.keys()) {
       Narrow |= Name.contains("half") || Name.contains("bfloat");
-      Torch |= llvm::is_contained({"at", "c10", "torch", "Half", "BFloat16"}, Name) ||
+      Torch |= llvm::is_contained({"at", "c10", "torch", "Half", "BFloat16"},
+                                  Name) ||
                Name.contains("TensorAccessor");
     }
     std::string Text = UsesCccl ? "#define KASSAY_USES_CCCL\n" : "";
@@ -323,7 +348,8 @@ private:
   /// Directives stay, wherever they are: a host function may define a macro.
   void blank(std::string &Text, const Span &Extent) {
     for (const Word &W : words(Extent))
-      for (char &C : llvm::MutableArrayRef(&Text[W.Begin], W.InDirective ? 0 : W.End - W.Begin))
+      for (char &C : llvm::MutableArrayRef(&Text[W.Begin],
+                                           W.InDirective ? 0 : W.End - W.Begin))
         C = C == '\n' ? C : ' ';
   }
 
@@ -349,7 +375,9 @@ private:
       if (Method.File == File)
         blank(Text, Method);
 
-    Device.HasManagedVariables |= llvm::any_of(words(File), [](const Word &W) { return W.Identifier == "__managed__"; });
+    Device.HasManagedVariables |= llvm::any_of(words(File), [](const Word &W) {
+      return W.Identifier == "__managed__";
+    });
 
     unsigned Done = StringRef(Text).starts_with("\xEF\xBB\xBF") ? 3 : 0;
     auto CopyUpTo = [&](unsigned End) {
@@ -361,7 +389,8 @@ private:
         Device.Text.append(StringRef(&Text[Done], 1), Source.origin(Done));
     };
     for (const Include &Directive : Includes) {
-      if (Directive.Extent.File != File || (Directive.Kept && Directive.Entered.isInvalid()))
+      if (Directive.Extent.File != File ||
+          (Directive.Kept && Directive.Entered.isInvalid()))
         continue;
       CopyUpTo(Directive.Extent.Begin);
       Done = std::max(Done, Directive.Extent.End);
@@ -393,12 +422,14 @@ void Cutter::observe(Preprocessor &PP, UserFiles &Files) {
   PP.addPPCallbacks(std::make_unique<Implementation::Observer>(*Self));
 }
 
-std::vector<const FunctionDecl *> Cutter::run(ASTContext &Context, HostUnit &Out) {
+std::vector<const FunctionDecl *> Cutter::run(ASTContext &Context,
+                                              HostUnit &Out) {
   return Self->run(Context, Out);
 }
 
 bool Cutter::isInDeviceCode(UserFiles::Place Where) const {
-  return llvm::any_of(Self->DeviceFunctions, [&](const Span &S) { return S.contains(Where); });
+  return llvm::any_of(Self->DeviceFunctions,
+                      [&](const Span &S) { return S.contains(Where); });
 }
 
 } // namespace kassay

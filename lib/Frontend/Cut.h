@@ -1,7 +1,8 @@
 // Cuts a unit's device code out of its host code.
 //
 // The cut is the user's own text with the host's declarations blanked, so that
-// macros, pragmas and code under __CUDA_ARCH__ reach NVRTC as they were written.
+// macros, pragmas and code under __CUDA_ARCH__ reach NVRTC as they were
+// written.
 
 #ifndef KASSAY_LIB_FRONTEND_CUT_H
 #define KASSAY_LIB_FRONTEND_CUT_H
@@ -30,7 +31,8 @@ public:
   void observe(clang::Preprocessor &PP, UserFiles &Files);
   /// Fills Device and WithoutDeviceBodies. Returns the declarations of the
   /// kernels, in the same order.
-  std::vector<const clang::FunctionDecl *> run(clang::ASTContext &Context, HostUnit &Out);
+  std::vector<const clang::FunctionDecl *> run(clang::ASTContext &Context,
+                                               HostUnit &Out);
   bool isInDeviceCode(UserFiles::Place Where) const;
 
 private:

@@ -13,7 +13,8 @@ void ErrorCollector::HandleDiagnostic(DiagnosticsEngine::Level Level,
   DiagnosticConsumer::HandleDiagnostic(Level, Info);
   unsigned ID = Info.getID();
   if (Level != DiagnosticsEngine::Note)
-    NotesWanted = Level >= DiagnosticsEngine::Error && ID != diag::fatal_too_many_errors;
+    NotesWanted =
+        Level >= DiagnosticsEngine::Error && ID != diag::fatal_too_many_errors;
   if (!NotesWanted)
     return;
 
@@ -21,12 +22,13 @@ void ErrorCollector::HandleDiagnostic(DiagnosticsEngine::Level Level,
   Info.FormatDiagnostic(Text);
   std::string Message = Text.substr(0, MaxMessageBytes).str();
   if (Level != DiagnosticsEngine::Note)
-    Entries.push_back({{.Message = Message,
-                        .IsMissingHeader = ID == diag::err_pp_file_not_found ||
-                                           ID == diag::err_cannot_open_file,
-                        .IsConclusive = ID == diag::err_cuda_vla ||
-                                        ID == diag::err_vla_unsupported ||
-                                        ID == diag::err_cuda_device_exceptions}});
+    Entries.push_back(
+        {{.Message = Message,
+          .IsMissingHeader = ID == diag::err_pp_file_not_found ||
+                             ID == diag::err_cannot_open_file,
+          .IsConclusive = ID == diag::err_cuda_vla ||
+                          ID == diag::err_vla_unsupported ||
+                          ID == diag::err_cuda_device_exceptions}});
   if (!Files)
     return;
 
@@ -41,7 +43,8 @@ void ErrorCollector::HandleDiagnostic(DiagnosticsEngine::Level Level,
     return;
   Entry &Last = Entries.back();
   if (Last.Place.first.isInvalid())
-    std::tie(Last.Place, Last.Error.Where) = std::pair(Files->place(At), Files->map(At));
+    std::tie(Last.Place, Last.Error.Where) =
+        std::pair(Files->place(At), Files->map(At));
   else if (Last.Error.Notes.size() < MaxNotes)
     Last.Error.Notes.emplace_back(Files->map(At), std::move(Message));
 }

@@ -10,13 +10,15 @@ using namespace clang;
 namespace kassay {
 
 std::string symbolOf(const ValueDecl &D) {
-  std::unique_ptr<MangleContext> Mangler(D.getASTContext().createMangleContext());
+  std::unique_ptr<MangleContext> Mangler(
+      D.getASTContext().createMangleContext());
   if (!Mangler->shouldMangleDeclName(&D))
     return D.getNameAsString();
   std::string Symbol;
   llvm::raw_string_ostream OS(Symbol);
   if (D.hasAttr<CUDAGlobalAttr>())
-    Mangler->mangleName(GlobalDecl(cast<FunctionDecl>(&D), KernelReferenceKind::Kernel), OS);
+    Mangler->mangleName(
+        GlobalDecl(cast<FunctionDecl>(&D), KernelReferenceKind::Kernel), OS);
   else
     Mangler->mangleName(&D, OS);
   return Symbol;
@@ -27,7 +29,8 @@ std::string signatureOf(const FunctionDecl &Function) {
   llvm::raw_string_ostream OS(Text);
   OS << Function.getDeclName() << '(';
   llvm::interleaveComma(Function.parameters(), OS, [&](const ParmVarDecl *P) {
-    P->getType().print(OS, Function.getASTContext().getPrintingPolicy(), P->getName());
+    P->getType().print(OS, Function.getASTContext().getPrintingPolicy(),
+                       P->getName());
   });
   OS << ')';
   return Text;
@@ -47,11 +50,16 @@ DeviceEntity describeDeviceEntity(const ValueDecl &D, Loc Where) {
 
   Entity.Symbol = symbolOf(D);
   Entity.Expression = "&" + Entity.Name;
-  if (!D.getDeclContext()->getRedeclContext()->lookup(D.getDeclName()).isSingleResult())
-    Entity.Expression = format(
-        "static_cast<{0}>({1})",
-        D.getASTContext().getPointerType(D.getType().getCanonicalType()).getAsString(Policy),
-        Entity.Expression);
+  if (!D.getDeclContext()
+           ->getRedeclContext()
+           ->lookup(D.getDeclName())
+           .isSingleResult())
+    Entity.Expression =
+        format("static_cast<{0}>({1})",
+               D.getASTContext()
+                   .getPointerType(D.getType().getCanonicalType())
+                   .getAsString(Policy),
+               Entity.Expression);
   return Entity;
 }
 

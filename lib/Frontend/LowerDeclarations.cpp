@@ -15,7 +15,8 @@ using host::Node;
 
 bool isClassNamed(QualType T, std::initializer_list<StringRef> Names) {
   const CXXRecordDecl *Class = T.getNonReferenceType()->getAsCXXRecordDecl();
-  return Class && Class->getIdentifier() && llvm::is_contained(Names, Class->getName());
+  return Class && Class->getIdentifier() &&
+         llvm::is_contained(Names, Class->getName());
 }
 
 static bool hasSymbol(const FunctionDecl &Function) {
@@ -29,7 +30,8 @@ std::string CppLowering::nameOf(const ValueDecl &D) {
   if (Name.empty())
     Name = Function && hasSymbol(*Function)
                ? symbolOf(D)
-               : format("{0}#{1}:{2}", D.getNameAsString(), UnitName, Names.size());
+               : format("{0}#{1}:{2}", D.getNameAsString(), UnitName,
+                        Names.size());
   return Name;
 }
 
@@ -41,13 +43,15 @@ const FunctionDecl *CppLowering::ownDefinition(const FunctionDecl &Function) {
              : nullptr;
 }
 
-/// What the interpreter calls a library's function: `at::empty` is `torch.empty`.
+/// What the interpreter calls a library's function: `at::empty` is
+/// `torch.empty`.
 static std::string libraryName(const FunctionDecl &Function) {
   std::string Qualified = Function.getQualifiedNameAsString();
   std::string Name = Function.getNameAsString();
-  return Qualified == "at::" + Name || Qualified == "torch::" + Name ? "torch." + Name
-         : Function.isInStdNamespace()                               ? Name
-                                                                     : Qualified;
+  return Qualified == "at::" + Name || Qualified == "torch::" + Name
+             ? "torch." + Name
+         : Function.isInStdNamespace() ? Name
+                                       : Qualified;
 }
 
 const Node *CppLowering::reference(const FunctionDecl &Function) {
@@ -58,9 +62,11 @@ const Node *CppLowering::reference(const FunctionDecl &Function) {
   if (Referenced.insert(Function.getCanonicalDecl()).second) {
     if (Definition && !isDeviceOnly(*Definition))
       Pending.push_back(Definition);
-    else if (!Function.isDefined() && hasSymbol(Function) && !Function.isPureVirtual())
-      Out.Undefined.push_back({nameOf(Function), Function.getQualifiedNameAsString(),
-                               signatureOf(Function), Files.map(Function.getLocation())});
+    else if (!Function.isDefined() && hasSymbol(Function) &&
+             !Function.isPureVirtual())
+      Out.Undefined.push_back(
+          {nameOf(Function), Function.getQualifiedNameAsString(),
+           signatureOf(Function), Files.map(Function.getLocation())});
   }
   return make(Op::Local, {}, nameOf(Function));
 }
@@ -71,7 +77,7 @@ static host::ParameterKind parameterKind(QualType T) {
     return host::TakesTensor;
   if (T->isBooleanType() || T->isAnyCharacterType() || T->isEnumeralType())
     return host::Anything;
-  return T->isIntegerType() ? host::TakesInteger
+  return T->isIntegerType()        ? host::TakesInteger
          : T->isRealFloatingType() ? host::TakesFloat
                                    : host::Anything;
 }
@@ -82,11 +88,13 @@ const Node *CppLowering::function(const FunctionDecl &Definition) {
   for (const ParmVarDecl *Parameter : Definition.parameters()) {
     QualType Type = Parameter->getType().getNonReferenceType();
     bool Variadic = isClassNamed(Type, {"args", "kwargs"});
-    Kids.push_back(make(Op::Parameter, {}, nameOf(*Parameter),
-                        int64_t(Variadic ? host::RestPositional : parameterKind(Type))));
+    Kids.push_back(
+        make(Op::Parameter, {}, nameOf(*Parameter),
+             int64_t(Variadic ? host::RestPositional : parameterKind(Type))));
     // Python may pass an int for a float.
-    Body.push_back(make(Op::Assign, {variable(*Parameter, Op::Local),
-                                     convert(make(Op::Local, {}, nameOf(*Parameter)), Type)}));
+    Body.push_back(make(
+        Op::Assign, {variable(*Parameter, Op::Local),
+                     convert(make(Op::Local, {}, nameOf(*Parameter)), Type)}));
   }
   if (const auto *Constructor = dyn_cast<CXXConstructorDecl>(&Definition))
     for (const CXXCtorInitializer *Member : Constructor->inits())
@@ -105,7 +113,8 @@ const Node *CppLowering::variable(const VarDecl &Variable, Op Kind) {
 
 const Node *CppLowering::declare(const VarDecl &Variable) {
   return make(Op::Assign, {variable(Variable, Op::Local),
-                           Variable.hasInit() ? expression(Variable.getInit()) : make(Op::Opaque)});
+                           Variable.hasInit() ? expression(Variable.getInit())
+                                              : make(Op::Opaque)});
 }
 
 const Node *CppLowering::switchStatement(const SwitchStmt &S) {
@@ -115,21 +124,27 @@ const Node *CppLowering::switchStatement(const SwitchStmt &S) {
   Nodes Statements;
   std::vector<std::pair<const SwitchCase *, size_t>> Labels;
   for (const Stmt *Child : Body->body()) {
-    for (; isa<SwitchCase>(Child); Child = llvm::cast<SwitchCase>(Child)->getSubStmt())
+    for (; isa<SwitchCase>(Child);
+         Child = llvm::cast<SwitchCase>(Child)->getSubStmt())
       Labels.emplace_back(llvm::cast<SwitchCase>(Child), Statements.size());
     Statements.push_back(statement(Child));
   }
   // Each case runs on to the end, unless it breaks.
-  auto From = [&](size_t First) { return make(Op::Block, ArrayRef(Statements).drop_front(First)); };
+  auto From = [&](size_t First) {
+    return make(Op::Block, ArrayRef(Statements).drop_front(First));
+  };
   const Node *Subject = Pool.temporary(Where), *Chain = constant();
   for (auto [Label, First] : Labels)
     if (isa<DefaultStmt>(Label))
       Chain = From(First);
   for (auto [Label, First] : llvm::reverse(Labels))
     if (const auto *Case = dyn_cast<CaseStmt>(Label))
-      Chain = make(Op::If, {make(Op::Operator, {Subject, expression(Case->getLHS())}, "=="),
-                            From(First), Chain});
-  return make(Op::Block, {statement(S.getInit()), make(Op::Assign, {Subject, expression(S.getCond())}),
+      Chain =
+          make(Op::If,
+               {make(Op::Operator, {Subject, expression(Case->getLHS())}, "=="),
+                From(First), Chain});
+  return make(Op::Block, {statement(S.getInit()),
+                          make(Op::Assign, {Subject, expression(S.getCond())}),
                           make(Op::Breakable, {Chain})});
 }
 
@@ -140,7 +155,9 @@ const Node *CppLowering::statement(const Stmt *S) {
     return expression(E, /*OnlyRead=*/true);
   llvm::SaveAndRestore Here(Where, Files.map(S->getBeginLoc()));
   auto Test = [&](const DeclStmt *Variable, const Expr *Condition) {
-    return make(Op::Block, {statement(Variable), Condition ? expression(Condition) : constant(true)});
+    return make(Op::Block,
+                {statement(Variable),
+                 Condition ? expression(Condition) : constant(true)});
   };
   Nodes Kids;
   if (isa<CompoundStmt, AttributedStmt, LabelStmt, NullStmt, CXXTryStmt>(S)) {
@@ -155,22 +172,30 @@ const Node *CppLowering::statement(const Stmt *S) {
     return make(Op::Block, std::move(Kids));
   }
   if (const auto *If = dyn_cast<IfStmt>(S))
-    return make(Op::Block, {statement(If->getInit()),
-                            make(Op::If, {Test(If->getConditionVariableDeclStmt(), If->getCond()),
-                                          statement(If->getThen()), statement(If->getElse())})});
+    return make(
+        Op::Block,
+        {statement(If->getInit()),
+         make(Op::If, {Test(If->getConditionVariableDeclStmt(), If->getCond()),
+                       statement(If->getThen()), statement(If->getElse())})});
   if (const auto *For = dyn_cast<ForStmt>(S))
-    return make(Op::Block, {statement(For->getInit()),
-                            make(Op::While, {Test(For->getConditionVariableDeclStmt(), For->getCond()),
-                                             statement(For->getBody()), statement(For->getInc())})});
+    return make(
+        Op::Block,
+        {statement(For->getInit()),
+         make(Op::While,
+              {Test(For->getConditionVariableDeclStmt(), For->getCond()),
+               statement(For->getBody()), statement(For->getInc())})});
   if (const auto *While = dyn_cast<WhileStmt>(S))
-    return make(Op::While, {Test(While->getConditionVariableDeclStmt(), While->getCond()),
-                            statement(While->getBody()), constant()});
+    return make(Op::While,
+                {Test(While->getConditionVariableDeclStmt(), While->getCond()),
+                 statement(While->getBody()), constant()});
   if (const auto *Do = dyn_cast<DoStmt>(S))
     return make(Op::While, {constant(true), statement(Do->getBody()),
-                            make(Op::If, {expression(Do->getCond()), constant(), make(Op::Break)})});
+                            make(Op::If, {expression(Do->getCond()), constant(),
+                                          make(Op::Break)})});
   if (const auto *Each = dyn_cast<CXXForRangeStmt>(S))
-    return make(Op::ForEach, {variable(*Each->getLoopVariable(), Op::Local),
-                              expression(Each->getRangeInit()), statement(Each->getBody())});
+    return make(Op::ForEach,
+                {variable(*Each->getLoopVariable(), Op::Local),
+                 expression(Each->getRangeInit()), statement(Each->getBody())});
   if (const auto *Switch = dyn_cast<SwitchStmt>(S))
     return switchStatement(*Switch);
   if (const auto *Catch = dyn_cast<CXXCatchStmt>(S))
@@ -186,13 +211,15 @@ const Node *CppLowering::statement(const Stmt *S) {
 }
 
 void CppLowering::visit(const Decl &D) {
-  if (D.isFromASTFile() || D.isImplicit() || D.isTemplated() || !Files.contains(D.getLocation()))
+  if (D.isFromASTFile() || D.isImplicit() || D.isTemplated() ||
+      !Files.contains(D.getLocation()))
     return;
   Where = Files.map(D.getLocation());
   if (isa<NamespaceDecl, LinkageSpecDecl, RecordDecl>(D))
     for (const Decl *Inner : llvm::cast<DeclContext>(D).noload_decls())
       visit(*Inner);
-  if (const auto *Variable = dyn_cast<VarDecl>(&D); Variable && Variable->hasInit() && !isDeviceOnly(D))
+  if (const auto *Variable = dyn_cast<VarDecl>(&D);
+      Variable && Variable->hasInit() && !isDeviceOnly(D))
     Initializers.push_back(declare(*Variable));
 
   const auto *Function = dyn_cast<FunctionDecl>(&D);
@@ -201,26 +228,31 @@ void CppLowering::visit(const Decl &D) {
     return;
   const Node *Named = reference(*Function);
   if (hasSymbol(*Function) && !Function->isInlined())
-    Out.Defined.push_back({nameOf(*Function), Function->getQualifiedNameAsString(),
+    Out.Defined.push_back({nameOf(*Function),
+                           Function->getQualifiedNameAsString(),
                            signatureOf(*Function), Where});
   if (StringRef(Function->getNameAsString()).starts_with("pybind11_init_"))
     Initializers.push_back(make(Op::Call, {Named}));
   // These are called with no call in sight.
   if (const auto *Method = dyn_cast<CXXMethodDecl>(Function);
-      Method && (Method->isVirtual() || Method->isOverloadedOperator() || isa<CXXDestructorDecl>(Method)))
+      Method && (Method->isVirtual() || Method->isOverloadedOperator() ||
+                 isa<CXXDestructorDecl>(Method)))
     Initializers.push_back(make(Op::Opaque, {Named}));
 }
 
-void CppLowering::run(ArrayRef<const FunctionDecl *> Kernels, unsigned FirstKernel) {
+void CppLowering::run(ArrayRef<const FunctionDecl *> Kernels,
+                      unsigned FirstKernel) {
   for (auto [Index, Kernel] : llvm::enumerate(Kernels))
-    Definitions.push_back(make(Op::Assign, {make(Op::Local, {}, nameOf(*Kernel)),
-                                            make(Op::Kernel, {}, "", int64_t(FirstKernel + Index))}));
+    Definitions.push_back(make(
+        Op::Assign, {make(Op::Local, {}, nameOf(*Kernel)),
+                     make(Op::Kernel, {}, "", int64_t(FirstKernel + Index))}));
   for (const Decl *D : Context.getTranslationUnitDecl()->noload_decls())
     visit(*D);
   while (!Pending.empty()) {
     const FunctionDecl *Next = Pending.back();
     Pending.pop_back();
-    Definitions.push_back(make(Op::Assign, {make(Op::Local, {}, nameOf(*Next)), function(*Next)}));
+    Definitions.push_back(make(
+        Op::Assign, {make(Op::Local, {}, nameOf(*Next)), function(*Next)}));
   }
   for (auto [Variable, Use] : Uses)
     if (Aliased.contains(Variable->getCanonicalDecl()))
@@ -229,8 +261,9 @@ void CppLowering::run(ArrayRef<const FunctionDecl *> Kernels, unsigned FirstKern
   Out.Initializers = make(Op::Block, std::move(Initializers));
 }
 
-void lowerHostCode(ASTContext &Context, UserFiles &Files, host::Arena &Pool, StringRef UnitName,
-                   ArrayRef<const FunctionDecl *> Kernels, unsigned FirstKernel, HostUnit &Out) {
+void lowerHostCode(ASTContext &Context, UserFiles &Files, host::Arena &Pool,
+                   StringRef UnitName, ArrayRef<const FunctionDecl *> Kernels,
+                   unsigned FirstKernel, HostUnit &Out) {
   CppLowering(Context, Files, Pool, UnitName, Out).run(Kernels, FirstKernel);
 }
 

@@ -24,12 +24,15 @@ static bool isScalarType(QualType T) {
   return Enumeration && Enumeration->getName() == "ScalarType";
 }
 
-static bool isModule(QualType T) { return isClassNamed(T, {"Module", "module_"}); }
+static bool isModule(QualType T) {
+  return isClassNamed(T, {"Module", "module_"});
+}
 
 /// The axis that \p E names, if it is a member of a dim3.
 static std::optional<int64_t> dim3Axis(const Expr *E) {
   const auto *Member = dyn_cast<MemberExpr>(E->IgnoreParens());
-  const auto *Field = Member ? dyn_cast<FieldDecl>(Member->getMemberDecl()) : nullptr;
+  const auto *Field =
+      Member ? dyn_cast<FieldDecl>(Member->getMemberDecl()) : nullptr;
   if (!Field || !isClassNamed(Member->getBase()->getType(), {"dim3"}))
     return std::nullopt;
   return Field->getFieldIndex();
@@ -38,8 +41,9 @@ static std::optional<int64_t> dim3Axis(const Expr *E) {
 const Node *CppLowering::opaque(const Stmt &S) {
   Nodes Kids;
   for (const Stmt *Child : S.children())
-    Kids.push_back(isa_and_present<Expr>(Child) ? expression(llvm::cast<Expr>(Child))
-                                                : statement(Child));
+    Kids.push_back(isa_and_present<Expr>(Child)
+                       ? expression(llvm::cast<Expr>(Child))
+                       : statement(Child));
   return make(Op::Opaque, std::move(Kids));
 }
 
@@ -51,14 +55,17 @@ const Node *CppLowering::folded(const Expr &E) {
   if (Result.Val.isFloat()) {
     llvm::APFloat Real = Result.Val.getFloat();
     bool Inexact = false;
-    Real.convert(llvm::APFloat::IEEEdouble(), llvm::APFloat::rmNearestTiesToEven, &Inexact);
+    Real.convert(llvm::APFloat::IEEEdouble(),
+                 llvm::APFloat::rmNearestTiesToEven, &Inexact);
     return constant(Real.convertToDouble());
   }
-  std::optional<int64_t> Whole = Result.Val.isInt() ? Result.Val.getInt().tryExtValue() : std::nullopt;
+  std::optional<int64_t> Whole =
+      Result.Val.isInt() ? Result.Val.getInt().tryExtValue() : std::nullopt;
   if (!Whole)
     return nullptr;
   if (isScalarType(E.getType()))
-    for (const EnumConstantDecl *Constant : E.getType()->getAsEnumDecl()->enumerators())
+    for (const EnumConstantDecl *Constant :
+         E.getType()->getAsEnumDecl()->enumerators())
       if (Constant->getInitVal() == *Whole)
         return make(Op::Local, {}, "torch." + Constant->getName().lower());
   return constant(*Whole);
@@ -78,8 +85,9 @@ const Node *CppLowering::convert(const Node *Value, QualType To) {
 }
 
 const Node *CppLowering::cast(const CastExpr &E, bool OnlyRead) {
-  OnlyRead |= E.getCastKind() == CK_LValueToRValue || E.getCastKind() == CK_ToVoid ||
-              E.getType().isConstQualified() || E.isXValue();
+  OnlyRead |= E.getCastKind() == CK_LValueToRValue ||
+              E.getCastKind() == CK_ToVoid || E.getType().isConstQualified() ||
+              E.isXValue();
   const Node *Operand = expression(E.getSubExpr(), OnlyRead);
   if (E.getCastKind() == CK_LValueToRValue || E.getCastKind() == CK_NoOp ||
       isScalarType(E.getSubExpr()->getType()))
@@ -93,16 +101,21 @@ const Node *CppLowering::store(const Expr *Target, const Node *Value) {
     const Expr *Whole = llvm::cast<MemberExpr>(Target)->getBase();
     Nodes Parts;
     for (int64_t I = 0; I < 3; ++I)
-      Parts.push_back(I == *Axis ? Value : make(Op::Index, {expression(Whole, true), constant(I)}));
-    return make(Op::Index, {store(Whole, make(Op::Tuple, std::move(Parts))), constant(*Axis)});
+      Parts.push_back(
+          I == *Axis ? Value
+                     : make(Op::Index, {expression(Whole, true), constant(I)}));
+    return make(Op::Index, {store(Whole, make(Op::Tuple, std::move(Parts))),
+                            constant(*Axis)});
   }
   const auto *Reference = dyn_cast<DeclRefExpr>(Target);
-  if (const auto *Variable = Reference ? dyn_cast<VarDecl>(Reference->getDecl()) : nullptr)
+  if (const auto *Variable =
+          Reference ? dyn_cast<VarDecl>(Reference->getDecl()) : nullptr)
     return make(Op::Assign, {variable(*Variable, Op::Outer), Value});
   return make(Op::Assign, {make(Op::Opaque, {expression(Target)}), Value});
 }
 
-const Node *CppLowering::arithmetic(StringRef Name, const Node *Left, const Node *Right, QualType In) {
+const Node *CppLowering::arithmetic(StringRef Name, const Node *Left,
+                                    const Node *Right, QualType In) {
   if (Name == "!=")
     return negate(make(Op::Operator, {Left, Right}, "=="));
   if (In->isIntegerType())
@@ -114,15 +127,17 @@ const Node *CppLowering::unary(const UnaryOperator &E) {
   const Expr *Operand = E.getSubExpr();
   if (E.isIncrementDecrementOp()) {
     const Node *Old = Pool.temporary(Where);
-    const Node *New = store(Operand, arithmetic(E.isIncrementOp() ? "+" : "-",
-                                                make(Op::Assign, {Old, expression(Operand, true)}),
-                                                constant(int64_t(1)), E.getType()));
+    const Node *New = store(
+        Operand, arithmetic(E.isIncrementOp() ? "+" : "-",
+                            make(Op::Assign, {Old, expression(Operand, true)}),
+                            constant(int64_t(1)), E.getType()));
     return E.isPrefix() ? New : make(Op::Block, {New, Old});
   }
   if (E.getOpcode() == UO_LNot)
     return negate(expression(Operand));
   if (E.isArithmeticOp())
-    return convert(make(Op::Operator, {expression(Operand)}, UnaryOperator::getOpcodeStr(E.getOpcode())),
+    return convert(make(Op::Operator, {expression(Operand)},
+                        UnaryOperator::getOpcodeStr(E.getOpcode())),
                    E.getType());
   if (E.getOpcode() == UO_Extension || Operand->getType()->isFunctionType() ||
       E.getType()->isFunctionType())
@@ -133,7 +148,8 @@ const Node *CppLowering::unary(const UnaryOperator &E) {
 const Node *CppLowering::binary(const BinaryOperator &E) {
   const Node *Right = expression(E.getRHS());
   if (const auto *Compound = dyn_cast<CompoundAssignOperator>(&E))
-    Right = convert(arithmetic(E.getOpcodeStr().drop_back(), expression(E.getLHS(), true), Right,
+    Right = convert(arithmetic(E.getOpcodeStr().drop_back(),
+                               expression(E.getLHS(), true), Right,
                                Compound->getComputationResultType()),
                     E.getType());
   if (E.isAssignmentOp())
@@ -142,20 +158,26 @@ const Node *CppLowering::binary(const BinaryOperator &E) {
   if (E.isCommaOp())
     return make(Op::Block, {Left, Right});
   if (E.isLogicalOp())
-    return make(Op::If, E.getOpcode() == BO_LAnd ? Nodes{Left, Right, constant(false)}
-                                                 : Nodes{Left, constant(true), Right});
+    return make(Op::If, E.getOpcode() == BO_LAnd
+                            ? Nodes{Left, Right, constant(false)}
+                            : Nodes{Left, constant(true), Right});
   if (E.isPtrMemOp() || E.getOpcode() == BO_Cmp)
     return make(Op::Opaque, {Left, Right});
   return arithmetic(E.getOpcodeStr(), Left, Right, E.getType());
 }
 
-CppLowering::Nodes CppLowering::withArguments(const Node *Callee, ArrayRef<const Expr *> Arguments) {
+CppLowering::Nodes
+CppLowering::withArguments(const Node *Callee,
+                           ArrayRef<const Expr *> Arguments) {
   Nodes Kids;
   if (Callee)
     Kids.push_back(Callee);
   // A library's defaults are left for the models of its functions to assume.
-  while (!Arguments.empty() && isa<CXXDefaultArgExpr>(Arguments.back()) && Callee &&
-         !Files.contains(llvm::cast<CXXDefaultArgExpr>(Arguments.back())->getParam()->getLocation()))
+  while (!Arguments.empty() && isa<CXXDefaultArgExpr>(Arguments.back()) &&
+         Callee &&
+         !Files.contains(llvm::cast<CXXDefaultArgExpr>(Arguments.back())
+                             ->getParam()
+                             ->getLocation()))
     Arguments = Arguments.drop_back();
   for (const Expr *Argument : Arguments)
     Kids.push_back(expression(Argument));
@@ -171,11 +193,14 @@ const Node *CppLowering::construct(const CXXConstructExpr &E) {
   if (isClassNamed(Type, {"dim3"}) && Arguments.size() == 3)
     return make(Op::Tuple, withArguments(nullptr, Arguments));
   if (isClassNamed(Type, {"optional"}) &&
-      (Arguments.empty() || isClassNamed(Arguments[0]->getType(), {"nullopt_t"})))
+      (Arguments.empty() ||
+       isClassNamed(Arguments[0]->getType(), {"nullopt_t"})))
     return constant();
   bool Wraps = Arguments.size() == 1 &&
-               isClassNamed(Type, {"optional", "ArrayRef", "Scalar", "TensorOptions", "function"});
-  if (Wraps || Constructor.isCopyOrMoveConstructor() || E.isStdInitListInitialization())
+               isClassNamed(Type, {"optional", "ArrayRef", "Scalar",
+                                   "TensorOptions", "function"});
+  if (Wraps || Constructor.isCopyOrMoveConstructor() ||
+      E.isStdInitListInitialization())
     return expression(Arguments[0], /*OnlyRead=*/true);
   return opaque(E);
 }
@@ -183,50 +208,70 @@ const Node *CppLowering::construct(const CXXConstructExpr &E) {
 const Node *CppLowering::operatorCall(const CXXOperatorCallExpr &E) {
   ArrayRef<const Expr *> Arguments = argumentsOf(E);
   const FunctionDecl *Callee = E.getDirectCallee();
-  if (Callee && isLambdaCallOperator(Callee) && !Callee->isTemplateInstantiation())
-    return make(Op::Call, withArguments(expression(Arguments[0], true), Arguments.drop_front()));
+  if (Callee && isLambdaCallOperator(Callee) &&
+      !Callee->isTemplateInstantiation())
+    return make(Op::Call, withArguments(expression(Arguments[0], true),
+                                        Arguments.drop_front()));
   if (const FunctionDecl *Own = Callee ? ownDefinition(*Callee) : nullptr) {
     // An instance of a generic lambda is made here, to see what it captures.
     bool IsMember = isa<CXXMethodDecl>(Own);
-    const Node *Code = isLambdaCallOperator(Own) && Referenced.insert(Own).second ? function(*Own) : nullptr;
+    const Node *Code =
+        isLambdaCallOperator(Own) && Referenced.insert(Own).second
+            ? function(*Own)
+            : nullptr;
     if (Code)
       Referenced.erase(Own);
-    return make(Op::Block, {make(Op::Opaque, withArguments(nullptr, Arguments.take_front(IsMember))),
-                            make(Op::Call, withArguments(Code ? Code : reference(*Own),
-                                                         Arguments.drop_front(IsMember)))});
+    return make(
+        Op::Block,
+        {make(Op::Opaque,
+              withArguments(nullptr, Arguments.take_front(IsMember))),
+         make(Op::Call, withArguments(Code ? Code : reference(*Own),
+                                      Arguments.drop_front(IsMember)))});
   }
 
   QualType Type = Arguments[0]->getType();
   OverloadedOperatorKind Kind = E.getOperator();
-  if (Kind == OO_Equal && isClassNamed(Type, {"Tensor", "dim3", "optional", "TensorOptions"}))
+  if (Kind == OO_Equal &&
+      isClassNamed(Type, {"Tensor", "dim3", "optional", "TensorOptions"}))
     return store(Arguments[0], expression(Arguments[1], true));
   if (Kind == OO_Subscript)
     return make(Op::Index, withArguments(nullptr, Arguments));
   if (Kind == OO_Call && isClassNamed(Type, {"function"}))
     return make(Op::Call, withArguments(nullptr, Arguments));
-  if (Arguments.size() == 1 && isClassNamed(Type, {"optional"}) && (Kind == OO_Star || Kind == OO_Arrow))
+  if (Arguments.size() == 1 && isClassNamed(Type, {"optional"}) &&
+      (Kind == OO_Star || Kind == OO_Arrow))
     return expression(Arguments[0], true);
   if (E.isInfixBinaryOp() && !E.isAssignmentOp() &&
-      (Kind == OO_EqualEqual || Kind == OO_ExclaimEqual || isClassNamed(E.getType(), {"Tensor"})))
-    return arithmetic(getOperatorSpelling(Kind), expression(Arguments[0]), expression(Arguments[1]), E.getType());
+      (Kind == OO_EqualEqual || Kind == OO_ExclaimEqual ||
+       isClassNamed(E.getType(), {"Tensor"})))
+    return arithmetic(getOperatorSpelling(Kind), expression(Arguments[0]),
+                      expression(Arguments[1]), E.getType());
   return opaque(E);
 }
 
 const Node *CppLowering::exportCall(const CXXMemberCallExpr &E) {
   const Expr *Object = E.getImplicitObjectArgument()->IgnoreParenImpCasts();
   const auto *Reference = dyn_cast<DeclRefExpr>(Object);
-  const auto *In = Reference ? dyn_cast<FunctionDecl>(Reference->getDecl()->getDeclContext()) : nullptr;
-  bool IsTheModule = In && isa<ParmVarDecl>(Reference->getDecl()) &&
-                     StringRef(In->getNameAsString()).starts_with("pybind11_init_");
-  const auto *Name = dyn_cast<StringLiteral>(E.getArg(0)->IgnoreParenImpCasts());
+  const auto *In =
+      Reference ? dyn_cast<FunctionDecl>(Reference->getDecl()->getDeclContext())
+                : nullptr;
+  bool IsTheModule =
+      In && isa<ParmVarDecl>(Reference->getDecl()) &&
+      StringRef(In->getNameAsString()).starts_with("pybind11_init_");
+  const auto *Name =
+      dyn_cast<StringLiteral>(E.getArg(0)->IgnoreParenImpCasts());
   if (Name && !Exports.insert(Name->getBytes()).second)
     Out.HasOverloads = true;
-  bool Plain = llvm::all_of(argumentsOf(E).drop_front(2), [](const Expr *Extra) {
-    return isa<StringLiteral, CXXDefaultArgExpr>(Extra->IgnoreParenImpCasts());
-  });
-  return call("%export", {IsTheModule ? make(Op::Local, {}, "%module") : expression(Object),
-                          Name ? constant(MappedText(Name->getBytes())) : make(Op::Opaque),
-                          expression(E.getArg(1), true), constant(Plain)});
+  bool Plain =
+      llvm::all_of(argumentsOf(E).drop_front(2), [](const Expr *Extra) {
+        return isa<StringLiteral, CXXDefaultArgExpr>(
+            Extra->IgnoreParenImpCasts());
+      });
+  return call(
+      "%export",
+      {IsTheModule ? make(Op::Local, {}, "%module") : expression(Object),
+       Name ? constant(MappedText(Name->getBytes())) : make(Op::Opaque),
+       expression(E.getArg(1), true), constant(Plain)});
 }
 
 const Node *CppLowering::memberCall(const CXXMemberCallExpr &E) {
@@ -235,7 +280,8 @@ const Node *CppLowering::memberCall(const CXXMemberCallExpr &E) {
   if (!Method)
     return opaque(E);
   std::string Name = Method->getNameAsString();
-  if (isModule(Object->IgnoreParenImpCasts()->getType()) && Name == "def" && E.getNumArgs() >= 2)
+  if (isModule(Object->IgnoreParenImpCasts()->getType()) && Name == "def" &&
+      E.getNumArgs() >= 2)
     return exportCall(E);
   if (isModule(Object->IgnoreParenImpCasts()->getType()) && Name == "doc")
     return make(Op::Opaque);
@@ -243,15 +289,18 @@ const Node *CppLowering::memberCall(const CXXMemberCallExpr &E) {
     if (Name == "value")
       return expression(Object, true);
     if (Name == "has_value" || Name == "operator bool")
-      return negate(make(Op::Operator, {expression(Object, true), constant()}, "is"));
+      return negate(
+          make(Op::Operator, {expression(Object, true), constant()}, "is"));
   }
   if (isClassNamed(E.getObjectType(), {"TensorOptions"}) && Name != "dtype")
-    return isClassNamed(E.getType(), {"TensorOptions"}) ? expression(Object) : opaque(E);
+    return isClassNamed(E.getType(), {"TensorOptions"}) ? expression(Object)
+                                                        : opaque(E);
   if (isClassNamed(E.getObjectType(), {"TensorOptions"}) && E.getNumArgs() == 1)
     return expression(E.getArg(0));
   if (Files.contains(Method->getLocation()) && !isa<CXXConversionDecl>(Method))
     return make(Op::Block, {make(Op::Opaque, {expression(Object)}),
-                            make(Op::Call, withArguments(reference(*Method), argumentsOf(E)))});
+                            make(Op::Call, withArguments(reference(*Method),
+                                                         argumentsOf(E)))});
 
   const Node *Member = make(Op::Attribute, {expression(Object)}, Name);
   // What are attributes in Python.
@@ -264,7 +313,9 @@ const Node *CppLowering::freeCall(const CallExpr &E) {
   ArrayRef<const Expr *> Arguments = argumentsOf(E);
   if (const auto *Launch = dyn_cast<CUDAKernelCallExpr>(&E)) {
     Nodes Kids = {expression(E.getCallee())};
-    llvm::append_range(Kids, withArguments(nullptr, argumentsOf(*Launch->getConfig()).take_front(3)));
+    llvm::append_range(
+        Kids, withArguments(nullptr,
+                            argumentsOf(*Launch->getConfig()).take_front(3)));
     llvm::append_range(Kids, withArguments(nullptr, Arguments));
     return make(Op::Launch, std::move(Kids));
   }
@@ -272,11 +323,14 @@ const Node *CppLowering::freeCall(const CallExpr &E) {
   if (Callee && Callee->isConstexpr())
     if (const Node *Value = folded(E))
       return Value;
-  if (Callee && Callee->getIdentifier() && !Files.contains(Callee->getLocation()) && !Arguments.empty() &&
-      llvm::is_contained({"__builtin_expect", "wrap_pybind_function", "scalar_type", "move", "forward", "dtype"},
+  if (Callee && Callee->getIdentifier() &&
+      !Files.contains(Callee->getLocation()) && !Arguments.empty() &&
+      llvm::is_contained({"__builtin_expect", "wrap_pybind_function",
+                          "scalar_type", "move", "forward", "dtype"},
                          Callee->getName()))
     return expression(Arguments[0], true);
-  const Node *Call = make(Op::Call, withArguments(expression(E.getCallee()), Arguments));
+  const Node *Call =
+      make(Op::Call, withArguments(expression(E.getCallee()), Arguments));
   if (Callee && Callee->isNoReturn())
     return make(Op::Raise);
   // The models of library functions are Python's, which has fewer types.
@@ -284,8 +338,9 @@ const Node *CppLowering::freeCall(const CallExpr &E) {
 }
 
 const Node *CppLowering::lowerExpression(const Expr &E, bool OnlyRead) {
-  if (isa<IntegerLiteral, FloatingLiteral, CXXBoolLiteralExpr, CharacterLiteral, DeclRefExpr,
-          UnaryExprOrTypeTraitExpr, TypeTraitExpr, ConstantExpr, CXXScalarValueInitExpr>(E))
+  if (isa<IntegerLiteral, FloatingLiteral, CXXBoolLiteralExpr, CharacterLiteral,
+          DeclRefExpr, UnaryExprOrTypeTraitExpr, TypeTraitExpr, ConstantExpr,
+          CXXScalarValueInitExpr>(E))
     if (const Node *Value = folded(E))
       return Value;
   if (const auto *Reference = dyn_cast<DeclRefExpr>(&E)) {
@@ -312,11 +367,15 @@ const Node *CppLowering::lowerExpression(const Expr &E, bool OnlyRead) {
   if (const auto *Binary = dyn_cast<BinaryOperator>(&E))
     return binary(*Binary);
   if (const auto *Choice = dyn_cast<ConditionalOperator>(&E))
-    return make(Op::If, {expression(Choice->getCond()), expression(Choice->getTrueExpr(), OnlyRead),
+    return make(Op::If, {expression(Choice->getCond()),
+                         expression(Choice->getTrueExpr(), OnlyRead),
                          expression(Choice->getFalseExpr(), OnlyRead)});
   if (std::optional<int64_t> Axis = dim3Axis(&E))
-    return make(Op::Index, {expression(llvm::cast<MemberExpr>(E).getBase(), OnlyRead), constant(*Axis)});
-  if (const auto *List = dyn_cast<InitListExpr>(&E); List && !E.getType()->isRecordType())
+    return make(Op::Index,
+                {expression(llvm::cast<MemberExpr>(E).getBase(), OnlyRead),
+                 constant(*Axis)});
+  if (const auto *List = dyn_cast<InitListExpr>(&E);
+      List && !E.getType()->isRecordType())
     return E.getType()->isArrayType() || List->getNumInits() != 1
                ? make(Op::Tuple, withArguments(nullptr, List->inits()))
                : expression(List->getInit(0), OnlyRead);
@@ -329,7 +388,8 @@ const Node *CppLowering::lowerExpression(const Expr &E, bool OnlyRead) {
   if (const auto *Call = dyn_cast<CallExpr>(&E))
     return freeCall(*Call);
   if (const auto *Lambda = dyn_cast<LambdaExpr>(&E))
-    return Lambda->isGenericLambda() ? make(Op::Opaque) : function(*Lambda->getCallOperator());
+    return Lambda->isGenericLambda() ? make(Op::Opaque)
+                                     : function(*Lambda->getCallOperator());
   if (isa<CXXThrowExpr>(E))
     return make(Op::Raise);
   return opaque(E);

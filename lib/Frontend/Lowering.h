@@ -12,17 +12,20 @@ namespace kassay {
 
 /// Fills in the code and the symbols of \p Out. \p Kernels are numbered from
 /// \p FirstKernel, and \p UnitName sets apart the names that are private to it.
-void lowerHostCode(clang::ASTContext &Context, UserFiles &Files, host::Arena &Pool,
-                   StringRef UnitName, ArrayRef<const clang::FunctionDecl *> Kernels,
+void lowerHostCode(clang::ASTContext &Context, UserFiles &Files,
+                   host::Arena &Pool, StringRef UnitName,
+                   ArrayRef<const clang::FunctionDecl *> Kernels,
                    unsigned FirstKernel, HostUnit &Out);
 
-/// Variables are followed by value. One that is used in any other way than being
-/// read or assigned might change behind our back, and is unknown throughout.
+/// Variables are followed by value. One that is used in any other way than
+/// being read or assigned might change behind our back, and is unknown
+/// throughout.
 class CppLowering {
 public:
   CppLowering(clang::ASTContext &Context, UserFiles &Files, host::Arena &Pool,
               StringRef UnitName, HostUnit &Out)
-      : Context(Context), Files(Files), Pool(Pool), UnitName(UnitName), Out(Out) {}
+      : Context(Context), Files(Files), Pool(Pool), UnitName(UnitName),
+        Out(Out) {}
 
   void run(ArrayRef<const clang::FunctionDecl *> Kernels, unsigned FirstKernel);
 
@@ -31,7 +34,8 @@ private:
   using Op = host::Op;
   using Nodes = std::vector<const Node *>;
 
-  Node *make(Op Kind, Nodes Kids = {}, StringRef Name = "", host::Literal Payload = {}) {
+  Node *make(Op Kind, Nodes Kids = {}, StringRef Name = "",
+             host::Literal Payload = {}) {
     return Pool.make(Kind, Where, std::move(Kids), Name, std::move(Payload));
   }
   const Node *constant(host::Literal Payload = {}) {
@@ -41,7 +45,9 @@ private:
     Arguments.insert(Arguments.begin(), make(Op::Local, {}, Library));
     return make(Op::Call, std::move(Arguments));
   }
-  const Node *negate(const Node *Operand) { return make(Op::Operator, {Operand}, "not"); }
+  const Node *negate(const Node *Operand) {
+    return make(Op::Operator, {Operand}, "not");
+  }
 
   // LowerDeclarations.cpp
   void visit(const clang::Decl &D);
@@ -64,14 +70,16 @@ private:
   const Node *cast(const clang::CastExpr &E, bool OnlyRead);
   const Node *unary(const clang::UnaryOperator &E);
   const Node *binary(const clang::BinaryOperator &E);
-  const Node *arithmetic(StringRef Name, const Node *Left, const Node *Right, clang::QualType In);
+  const Node *arithmetic(StringRef Name, const Node *Left, const Node *Right,
+                         clang::QualType In);
   const Node *store(const clang::Expr *Target, const Node *Value);
   const Node *construct(const clang::CXXConstructExpr &E);
   const Node *operatorCall(const clang::CXXOperatorCallExpr &E);
   const Node *memberCall(const clang::CXXMemberCallExpr &E);
   const Node *exportCall(const clang::CXXMemberCallExpr &E);
   const Node *freeCall(const clang::CallExpr &E);
-  Nodes withArguments(const Node *Callee, ArrayRef<const clang::Expr *> Arguments);
+  Nodes withArguments(const Node *Callee,
+                      ArrayRef<const clang::Expr *> Arguments);
   const Node *opaque(const clang::Stmt &S);
 
   clang::ASTContext &Context;

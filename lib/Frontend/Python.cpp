@@ -28,10 +28,16 @@ public:
         Items.emplace_back(&Item);
     return Items;
   }
-  StringRef text() const { return Json ? Json->getAsString().value_or("") : ""; }
-  unsigned number() const { return Json ? Json->getAsInteger().value_or(0) : 0; }
+  StringRef text() const {
+    return Json ? Json->getAsString().value_or("") : "";
+  }
+  unsigned number() const {
+    return Json ? Json->getAsInteger().value_or(0) : 0;
+  }
   /// A node with nothing in it, such as `pass` or `+`, may be just its name.
-  StringRef kind() const { return text().empty() ? (*this)["_"].text() : text(); }
+  StringRef kind() const {
+    return text().empty() ? (*this)["_"].text() : text();
+  }
   explicit operator bool() const { return Json && !Json->getAsNull(); }
 
   const json::Value *Json;
@@ -44,10 +50,13 @@ public:
   Lowering(const SourceTable &Sources, Loc File, Arena &Pool)
       : Sources(Sources), File(File), Where(File), Pool(Pool) {}
 
-  const Node *block(Tree Statements) { return make(Op::Block, all(Statements)); }
+  const Node *block(Tree Statements) {
+    return make(Op::Block, all(Statements));
+  }
 
 private:
-  Node *make(Op Kind, Nodes Kids = {}, StringRef Name = "", Literal Payload = {}) {
+  Node *make(Op Kind, Nodes Kids = {}, StringRef Name = "",
+             Literal Payload = {}) {
     return Pool.make(Kind, Where, std::move(Kids), Name, std::move(Payload));
   }
   const Node *none() { return Pool.constant(Where); }
@@ -66,30 +75,35 @@ private:
   Loc place(Tree T, size_t Corner) const {
     std::vector<Tree> Span = T["@"].list();
     return Span.empty() ? Where
-                        : Sources.at(File, Span[Corner].number(), Span[Corner + 1].number());
+                        : Sources.at(File, Span[Corner].number(),
+                                     Span[Corner + 1].number());
   }
 
   const Node *lower(Tree T) {
     if (!T)
       return none();
     llvm::SaveAndRestore Here(Where, place(T, 0));
-    for (auto Family : {&Lowering::expression, &Lowering::statement, &Lowering::definition})
+    for (auto Family :
+         {&Lowering::expression, &Lowering::statement, &Lowering::definition})
       if (const Node *Lowered = (this->*Family)(T, T.kind()))
         return Lowered;
-    return make(Op::Opaque, {}, format("Python's {0} is not modelled", T.kind()));
+    return make(Op::Opaque, {},
+                format("Python's {0} is not modelled", T.kind()));
   }
 
   // Strings.
 
   MappedText literalMap(Tree T) const {
     Loc Begin = place(T, 0);
-    return mapStringLiterals(Sources.text(File).slice(Begin.Offset, place(T, 2).Offset), Begin);
+    return mapStringLiterals(
+        Sources.text(File).slice(Begin.Offset, place(T, 2).Offset), Begin);
   }
 
   const Node *string(StringRef Value, const MappedText &Map, size_t &Position) {
     MappedText Mapped = Map.slice(Position, Position + Value.size());
     Position += Value.size();
-    return Pool.constant(Where, Mapped.text() == Value ? Mapped : MappedText(Value, Where));
+    return Pool.constant(
+        Where, Mapped.text() == Value ? Mapped : MappedText(Value, Where));
   }
 
   const Node *constant(Tree T) {
@@ -122,10 +136,11 @@ private:
                               ? Pool.constant(Where, MappedText("r"))
                               : nullptr;
       if (Style)
-        Field = make(Op::Operator,
-                     {make(Op::Format, {Pool.constant(Where, MappedText("%")), Style}),
-                      make(Op::Tuple, {Field})},
-                     "%");
+        Field = make(
+            Op::Operator,
+            {make(Op::Format, {Pool.constant(Where, MappedText("%")), Style}),
+             make(Op::Tuple, {Field})},
+            "%");
       Parts.push_back(Field);
     }
     return make(Op::Format, std::move(Parts));
@@ -134,14 +149,16 @@ private:
   // Expressions.
 
   const Node *apply(Tree Operator, Nodes Operands) {
-    static constexpr std::pair<llvm::StringLiteral, llvm::StringLiteral> Spellings[] = {
-        {"Add", "+"},      {"Sub", "-"},     {"Mult", "*"},    {"MatMult", "@"},
-        {"Div", "/"},      {"FloorDiv", "//"}, {"Mod", "%"},   {"Pow", "**"},
-        {"LShift", "<<"},  {"RShift", ">>"}, {"BitOr", "|"},   {"BitXor", "^"},
-        {"BitAnd", "&"},   {"Invert", "~"},  {"Not", "not"},   {"UAdd", "+"},
-        {"USub", "-"},     {"Eq", "=="},     {"NotEq", "!=="}, {"Lt", "<"},
-        {"LtE", "<="},     {"Gt", ">"},      {"GtE", ">="},    {"Is", "is"},
-        {"IsNot", "!is"},  {"In", "in"},     {"NotIn", "!in"}};
+    static constexpr std::pair<llvm::StringLiteral, llvm::StringLiteral>
+        Spellings[] = {{"Add", "+"},     {"Sub", "-"},    {"Mult", "*"},
+                       {"MatMult", "@"}, {"Div", "/"},    {"FloorDiv", "//"},
+                       {"Mod", "%"},     {"Pow", "**"},   {"LShift", "<<"},
+                       {"RShift", ">>"}, {"BitOr", "|"},  {"BitXor", "^"},
+                       {"BitAnd", "&"},  {"Invert", "~"}, {"Not", "not"},
+                       {"UAdd", "+"},    {"USub", "-"},   {"Eq", "=="},
+                       {"NotEq", "!=="}, {"Lt", "<"},     {"LtE", "<="},
+                       {"Gt", ">"},      {"GtE", ">="},   {"Is", "is"},
+                       {"IsNot", "!is"}, {"In", "in"},    {"NotIn", "!in"}};
     StringRef Name;
     for (auto [Kind, Spelling] : Spellings)
       if (Kind == Operator.kind())
@@ -155,7 +172,8 @@ private:
     const Node *Result = Operands.back();
     for (const Node *Operand : llvm::reverse(ArrayRef(Operands).drop_back())) {
       const Node *Held = Pool.temporary(Where);
-      Result = make(Op::If, {assign(Held, Operand), IsAnd ? Result : Held, IsAnd ? Held : Result});
+      Result = make(Op::If, {assign(Held, Operand), IsAnd ? Result : Held,
+                             IsAnd ? Held : Result});
     }
     return Result;
   }
@@ -163,7 +181,8 @@ private:
   const Node *comparison(Tree T) {
     Nodes Links;
     const Node *Left = lower(T["left"]);
-    for (auto [Operator, Right] : llvm::zip(T["ops"].list(), all(T["comparators"]))) {
+    for (auto [Operator, Right] :
+         llvm::zip(T["ops"].list(), all(T["comparators"]))) {
       const Node *Held = Pool.temporary(Where);
       Links.push_back(apply(Operator, {Left, assign(Held, Right)}));
       Left = Held;
@@ -175,23 +194,27 @@ private:
     bool IsDict = T.kind() == "DictComp";
     const Node *Result = Pool.temporary(Where);
     const Node *Body =
-        IsDict ? assign(make(Op::Index, {Result, lower(T["key"])}), lower(T["value"]))
-               : make(Op::Call, {make(Op::Attribute, {Result}, "append"), lower(T["elt"])});
+        IsDict ? assign(make(Op::Index, {Result, lower(T["key"])}),
+                        lower(T["value"]))
+               : make(Op::Call, {make(Op::Attribute, {Result}, "append"),
+                                 lower(T["elt"])});
     std::vector<Tree> Clauses = T["generators"].list();
     for (Tree Clause : llvm::reverse(Clauses)) {
       for (const Node *Filter : all(Clause["ifs"]))
         Body = make(Op::If, {Filter, Body, none()});
-      Body = make(Op::ForEach, {lower(Clause["target"]), lower(Clause["iter"]), Body});
+      Body = make(Op::ForEach,
+                  {lower(Clause["target"]), lower(Clause["iter"]), Body});
     }
-    Body = make(Op::Block, {assign(Result, make(IsDict ? Op::Dict : Op::List)), Body,
-                            make(Op::Return, {Result})});
+    Body = make(Op::Block, {assign(Result, make(IsDict ? Op::Dict : Op::List)),
+                            Body, make(Op::Return, {Result})});
     return make(Op::Call, {make(Op::Function, {Body})});
   }
 
   const Node *subscript(Tree T) {
     Tree Key = T["slice"];
     if (Key.kind() == "Slice" && !Key["step"])
-      return make(Op::Slice, {lower(T["value"]), lower(Key["lower"]), lower(Key["upper"])});
+      return make(Op::Slice, {lower(T["value"]), lower(Key["lower"]),
+                              lower(Key["upper"])});
     return make(Op::Index, {lower(T["value"]), lower(Key)});
   }
 
@@ -213,7 +236,8 @@ private:
       return make(Op::Call, std::move(Kids));
     }
     if (Kind == "keyword" || Kind == "Starred")
-      return make(Kind == "keyword" ? Op::Keyword : Op::Star, {lower(T["value"])}, T["arg"].text());
+      return make(Kind == "keyword" ? Op::Keyword : Op::Star,
+                  {lower(T["value"])}, T["arg"].text());
     if (Kind == "BinOp")
       return apply(T["op"], {lower(T["left"]), lower(T["right"])});
     if (Kind == "UnaryOp")
@@ -223,7 +247,8 @@ private:
     if (Kind == "Compare")
       return comparison(T);
     if (Kind == "IfExp")
-      return make(Op::If, {lower(T["test"]), lower(T["body"]), lower(T["orelse"])});
+      return make(Op::If,
+                  {lower(T["test"]), lower(T["body"]), lower(T["orelse"])});
     if (Kind == "NamedExpr")
       return assign(lower(T["target"]), lower(T["value"]));
     if (Kind == "Tuple" || Kind == "List")
@@ -231,8 +256,10 @@ private:
     if (Kind == "Dict") {
       Nodes Entries;
       for (auto [Key, Value] : llvm::zip(T["keys"].list(), all(T["values"])))
-        Entries.push_back(Key ? make(Op::Tuple, {lower(Key), Value})
-                              : make(Op::Star, {make(Op::Call, {make(Op::Attribute, {Value}, "items")})}));
+        Entries.push_back(
+            Key ? make(Op::Tuple, {lower(Key), Value})
+                : make(Op::Star, {make(Op::Call, {make(Op::Attribute, {Value},
+                                                       "items")})}));
       return make(Op::Dict, std::move(Entries));
     }
     if (Kind == "ListComp" || Kind == "GeneratorExp" || Kind == "DictComp")
@@ -259,11 +286,13 @@ private:
         if (!From.starts_with("torch") && From != "typing" && From != "math")
           Steps.push_back(make(Op::Opaque, {}, "'import *' is not followed"));
       } else if (T.kind() == "ImportFrom") {
-        Steps.push_back(assign(variable(As.empty() ? Name : As),
-                               make(Op::Attribute, {make(Op::Import, {}, From)}, Name)));
+        Steps.push_back(
+            assign(variable(As.empty() ? Name : As),
+                   make(Op::Attribute, {make(Op::Import, {}, From)}, Name)));
       } else {
         StringRef Bound = As.empty() ? Name.split('.').first : Name;
-        Steps.push_back(assign(variable(As.empty() ? Bound : As), make(Op::Import, {}, Bound)));
+        Steps.push_back(assign(variable(As.empty() ? Bound : As),
+                               make(Op::Import, {}, Bound)));
       }
     }
     return make(Op::Block, std::move(Steps));
@@ -277,7 +306,8 @@ private:
   const Node *tryStatement(Tree T) {
     Nodes Kids = {make(Op::Block, {block(T["body"]), block(T["orelse"])})};
     for (Tree Handler : T["handlers"].list())
-      Kids.push_back(make(Op::Block, {assign(variable(Handler["name"].text()), make(Op::Opaque)),
+      Kids.push_back(make(Op::Block, {assign(variable(Handler["name"].text()),
+                                             make(Op::Opaque)),
                                       block(Handler["body"])}));
     const Node *Guarded = Kids.size() == 1 ? Kids[0] : make(Op::Try, Kids);
     if (T["finalbody"].list().empty())
@@ -297,7 +327,8 @@ private:
       return Value;
     }
     if (Kind == "AnnAssign")
-      return T["value"] ? assign(lower(T["target"]), lower(T["value"])) : none();
+      return T["value"] ? assign(lower(T["target"]), lower(T["value"]))
+                        : none();
     if (Kind == "AugAssign") {
       const Node *Target = lower(T["target"]);
       return assign(Target, apply(T["op"], {Target, lower(T["value"])}));
@@ -305,18 +336,23 @@ private:
     if (Kind == "Return")
       return make(Op::Return, {lower(T["value"])});
     if (Kind == "If")
-      return make(Op::If, {lower(T["test"]), block(T["body"]), block(T["orelse"])});
+      return make(Op::If,
+                  {lower(T["test"]), block(T["body"]), block(T["orelse"])});
     if (Kind == "While" || Kind == "For") {
       const Node *Loop =
-          Kind == "For" ? make(Op::ForEach, {lower(T["target"]), lower(T["iter"]), block(T["body"])})
-                        : make(Op::While, {lower(T["test"]), block(T["body"]), none()});
-      return T["orelse"].list().empty() ? Loop
-                                        : make(Op::Block, {Loop, perhaps(block(T["orelse"]))});
+          Kind == "For"
+              ? make(Op::ForEach,
+                     {lower(T["target"]), lower(T["iter"]), block(T["body"])})
+              : make(Op::While, {lower(T["test"]), block(T["body"]), none()});
+      return T["orelse"].list().empty()
+                 ? Loop
+                 : make(Op::Block, {Loop, perhaps(block(T["orelse"]))});
     }
     if (Kind == "With") {
       Nodes Steps;
       for (Tree Item : T["items"].list())
-        Steps.push_back(assign(lower(Item["optional_vars"]), lower(Item["context_expr"])));
+        Steps.push_back(
+            assign(lower(Item["optional_vars"]), lower(Item["context_expr"])));
       Steps.push_back(block(T["body"]));
       return make(Op::Block, std::move(Steps));
     }
@@ -329,12 +365,13 @@ private:
     if (Kind == "Global" || Kind == "Nonlocal")
       for (Tree Name : T["names"].list())
         Outer.insert(Name.text());
-    std::optional<Op> Bare = llvm::StringSwitch<std::optional<Op>>(Kind)
-                                 .Case("Raise", Op::Raise)
-                                 .Case("Break", Op::Break)
-                                 .Case("Continue", Op::Continue)
-                                 .Cases({"Pass", "Global", "Nonlocal", "Delete"}, Op::Block)
-                                 .Default(std::nullopt);
+    std::optional<Op> Bare =
+        llvm::StringSwitch<std::optional<Op>>(Kind)
+            .Case("Raise", Op::Raise)
+            .Case("Break", Op::Break)
+            .Case("Continue", Op::Continue)
+            .Cases({"Pass", "Global", "Nonlocal", "Delete"}, Op::Block)
+            .Default(std::nullopt);
     return Bare ? make(*Bare) : nullptr;
   }
 
@@ -344,7 +381,8 @@ private:
     Nodes Result;
     auto Add = [&](Tree Parameter, Tree Default, ParameterKind Kind) {
       if (Parameter)
-        Result.push_back(make(Op::Parameter, Default ? Nodes{lower(Default)} : Nodes(),
+        Result.push_back(make(Op::Parameter,
+                              Default ? Nodes{lower(Default)} : Nodes(),
                               Parameter["arg"].text(), int64_t(Kind)));
     };
     std::vector<Tree> Plain = Arguments["posonlyargs"].list();
@@ -354,8 +392,8 @@ private:
     for (auto [Parameter, Default] : llvm::zip(Plain, Defaults))
       Add(Parameter, Default, Anything);
     Add(Arguments["vararg"], nullptr, RestPositional);
-    for (auto [Parameter, Default] :
-         llvm::zip(Arguments["kwonlyargs"].list(), Arguments["kw_defaults"].list()))
+    for (auto [Parameter, Default] : llvm::zip(Arguments["kwonlyargs"].list(),
+                                               Arguments["kw_defaults"].list()))
       Add(Parameter, Default, KeywordOnly);
     Add(Arguments["kwarg"], nullptr, RestKeywords);
     return Result;
@@ -365,9 +403,12 @@ private:
     Nodes Kids = parameters(T["args"]);
     llvm::SaveAndRestore Names(Outer, {});
     llvm::SaveAndRestore Generator(Yields, false);
-    const Node *Body = T.kind() == "Lambda" ? make(Op::Return, {lower(T["body"])}) : block(T["body"]);
+    const Node *Body = T.kind() == "Lambda"
+                           ? make(Op::Return, {lower(T["body"])})
+                           : block(T["body"]);
     if (Yields)
-      Body = make(Op::Block, {perhaps(Body), make(Op::Return, {make(Op::Opaque)})});
+      Body = make(Op::Block,
+                  {perhaps(Body), make(Op::Return, {make(Op::Opaque)})});
     Kids.insert(Kids.begin(), Body);
     return make(Op::Function, std::move(Kids), T["name"].text());
   }
@@ -406,7 +447,8 @@ Expected<PythonFile> readPython(const Installation &Machine, StringRef Path,
                                 SourceTable &Sources, Arena &Nodes) {
   // CPython's own limit on recursion is reached before this one.
   constexpr unsigned MaxDepth = 2500;
-  std::vector<std::string> Command = Machine.pythonCommand("parse", /*Bare=*/true);
+  std::vector<std::string> Command =
+      Machine.pythonCommand("parse", /*Bare=*/true);
   Command.push_back(Path.str());
   llvm::append_range(Command, Overrides);
   KASSAY_LET(Output, captureOutput(std::move(Command), 60));
@@ -414,7 +456,8 @@ Expected<PythonFile> readPython(const Installation &Machine, StringRef Path,
   Tree Reply = &Parsed;
   Loc File = Sources.add(Path.str(), Reply["text"].text().str());
   if (Tree Failure = Reply["error"])
-    return Finding{finding::Syntax, Severity::Error,
+    return Finding{finding::Syntax,
+                   Severity::Error,
                    {Path.str(), std::max(Failure["line"].number(), 1U),
                     std::max(Failure["column"].number(), 1U)},
                    "not valid Python: " + Failure["message"].text().str()};

@@ -19,7 +19,8 @@ public:
       StringRef Prefix = Rest.take_while(llvm::isAlpha);
       Rest = Rest.drop_front(Prefix.size());
       if (Rest.starts_with("'") || Rest.starts_with("\""))
-        literal(Prefix.contains_insensitive('r'), Prefix.contains_insensitive('f'));
+        literal(Prefix.contains_insensitive('r'),
+                Prefix.contains_insensitive('f'));
       else if (Rest.starts_with("#"))
         Rest = Rest.drop_until([](char C) { return C == '\n'; });
       else
@@ -37,7 +38,8 @@ private:
   }
 
   void literal(bool Raw, bool Formatted) {
-    std::string Quote(Rest.starts_with(std::string(3, Rest[0])) ? 3 : 1, Rest[0]);
+    std::string Quote(Rest.starts_with(std::string(3, Rest[0])) ? 3 : 1,
+                      Rest[0]);
     Rest = Rest.substr(Quote.size());
     while (!Rest.empty() && !Rest.consume_front(Quote)) {
       if (Formatted && (Rest.starts_with("{{") || Rest.starts_with("}}"))) {
@@ -72,10 +74,14 @@ private:
       emit(Meanings.substr(Simple, 1), 2);
       return true;
     }
-    size_t HexDigits = Letter == 'x' ? 2 : Letter == 'u' ? 4 : Letter == 'U' ? 8 : 0;
-    StringRef Digits =
-        HexDigits ? Rest.substr(2, HexDigits)
-                  : Rest.substr(1, 3).take_while([](char C) { return C >= '0' && C < '8'; });
+    size_t HexDigits = Letter == 'x'   ? 2
+                       : Letter == 'u' ? 4
+                       : Letter == 'U' ? 8
+                                       : 0;
+    StringRef Digits = HexDigits ? Rest.substr(2, HexDigits)
+                                 : Rest.substr(1, 3).take_while([](char C) {
+                                     return C >= '0' && C < '8';
+                                   });
     unsigned CodePoint = 0;
     char Encoded[UNI_MAX_UTF8_BYTES_PER_CODE_POINT];
     char *End = Encoded;

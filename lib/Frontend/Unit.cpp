@@ -35,11 +35,13 @@ std::vector<Unit> inlineUnits(const ExtensionSpec &Spec, StringRef Directory) {
     llvm::StringSet<> Seen;
     for (const MappedText &Name : *Spec.Functions)
       if (Seen.insert(Name.text()).second)
-        Main.append(format("m.def(\"{0}\", {0});\n", Name.text()), Name.origin());
+        Main.append(format("m.def(\"{0}\", {0});\n", Name.text()),
+                    Name.origin());
     Main.append("}\n", Spec.Where);
   }
 
-  std::vector<Unit> Units = {{joinPath(Directory, "main.cpp"), std::move(Main)}};
+  std::vector<Unit> Units = {
+      {joinPath(Directory, "main.cpp"), std::move(Main)}};
   if (!Spec.CudaSources.empty())
     Units.push_back({joinPath(Directory, "cuda.cu"),
                      Assemble("#include <torch/types.h>\n#include <cuda.h>\n"
@@ -55,25 +57,29 @@ Expected<HostUnit> parseHost(FrontendContext &Context, const Unit &Source,
   HostUnit Result;
   auto Owned = std::make_unique<ErrorCollector>();
   ErrorCollector &Collector = *Owned;
-  KASSAY_TRY(createCompiler(Context.Machine, Job, Collector).moveInto(Result.Compiler));
+  KASSAY_TRY(createCompiler(Context.Machine, Job, Collector)
+                 .moveInto(Result.Compiler));
   clang::CompilerInstance &Compiler = *Result.Compiler;
   // The compiler outlives this call, to emit an object later.
-  Compiler.getDiagnostics().setClient(Owned.release(), /*ShouldOwnClient=*/true);
+  Compiler.getDiagnostics().setClient(Owned.release(),
+                                      /*ShouldOwnClient=*/true);
 
   std::optional<UserFiles> Files;
   Cutter Cut(Context.Machine);
   auto Observe = [&] {
-    Collector.Files = &Files.emplace(Compiler.getSourceManager(), Source.Text, Context.Sources);
+    Collector.Files = &Files.emplace(Compiler.getSourceManager(), Source.Text,
+                                     Context.Sources);
     Cut.observe(Compiler.getPreprocessor(), *Files);
   };
   auto Inspect = [&] {
-    if (Compiler.getDiagnostics().hasFatalErrorOccurred() && Collector.lacksHeader())
+    if (Compiler.getDiagnostics().hasFatalErrorOccurred() &&
+        Collector.lacksHeader())
       return;
     std::vector<const clang::FunctionDecl *> Kernels =
         Cut.run(Compiler.getASTContext(), Result);
     if (!Compiler.getDiagnostics().hasErrorOccurred())
-      lowerHostCode(Compiler.getASTContext(), *Files, Context.Nodes, Source.Path,
-                    Kernels, FirstKernel, Result);
+      lowerHostCode(Compiler.getASTContext(), *Files, Context.Nodes,
+                    Source.Path, Kernels, FirstKernel, Result);
   };
   Result.Module = parseWithClang(Compiler, Code, Observe, Inspect);
   Collector.Files = nullptr;
@@ -84,8 +90,9 @@ Expected<HostUnit> parseHost(FrontendContext &Context, const Unit &Source,
   return Result;
 }
 
-Expected<DeviceUnit> parseDevice(FrontendContext &Context, const DeviceCode &Device,
-                                 ClangJob Job, llvm::LLVMContext &Code) {
+Expected<DeviceUnit> parseDevice(FrontendContext &Context,
+                                 const DeviceCode &Device, ClangJob Job,
+                                 llvm::LLVMContext &Code) {
   // Taking its address instantiates a kernel, and lets us find it again.
   MappedText Text = Device.Text;
   for (auto [Index, Kernel] : llvm::enumerate(Device.Kernels))
@@ -103,14 +110,20 @@ Expected<DeviceUnit> parseDevice(FrontendContext &Context, const DeviceCode &Dev
   DeviceUnit Result;
   Result.Module = parseWithClang(
       *Compiler, &Code,
-      [&] { Collector.Files = &Files.emplace(Compiler->getSourceManager(), Text, Context.Sources); },
+      [&] {
+        Collector.Files =
+            &Files.emplace(Compiler->getSourceManager(), Text, Context.Sources);
+      },
       [] {});
   for (ErrorCollector::Entry &Found : Collector.Entries) {
     size_t Offset = Found.Place.second;
-    StringRef Word = StringRef(Text.text()).substr(Offset).take_while(
-        [](char C) { return llvm::isAlnum(C) || C == '_'; });
+    StringRef Word =
+        StringRef(Text.text()).substr(Offset).take_while([](char C) {
+          return llvm::isAlnum(C) || C == '_';
+        });
     if (Device.HostVariables.contains(Word)) {
-      Found.Error.Message = format("'{0}' is in host memory, which device code cannot use", Word);
+      Found.Error.Message =
+          format("'{0}' is in host memory, which device code cannot use", Word);
       Found.Error.IsConclusive = true;
     }
     for (auto [Begin, End] : Device.Unseen)

@@ -20,22 +20,25 @@ public:
     Texts[SM.getMainFileID()] = Main;
   }
 
-  /// Where the user wrote what \p L comes from: the argument of a macro, or else
-  /// its use. The file is invalid for a library's code.
+  /// Where the user wrote what \p L comes from: the argument of a macro, or
+  /// else its use. The file is invalid for a library's code.
   Place place(clang::SourceLocation L) const {
     L = SM.getFileLoc(L);
-    if (L.isInvalid() || SM.isLoadedSourceLocation(L) || SM.isInSystemHeader(L) ||
-        !SM.getFileEntryRefForID(SM.getFileID(L)))
+    if (L.isInvalid() || SM.isLoadedSourceLocation(L) ||
+        SM.isInSystemHeader(L) || !SM.getFileEntryRefForID(SM.getFileID(L)))
       return {};
     return SM.getDecomposedLoc(L);
   }
-  bool contains(clang::SourceLocation L) const { return place(L).first.isValid(); }
+  bool contains(clang::SourceLocation L) const {
+    return place(L).first.isValid();
+  }
 
   const MappedText &text(clang::FileID File) {
     auto [Entry, IsNew] = Texts.try_emplace(File);
     if (IsNew) {
       StringRef Bytes = SM.getBufferData(File);
-      Entry->second = MappedText::verbatim(Bytes, Sources.add(path(File), Bytes.str()));
+      Entry->second =
+          MappedText::verbatim(Bytes, Sources.add(path(File), Bytes.str()));
     }
     return Entry->second;
   }

@@ -7,10 +7,12 @@
 namespace kassay::host {
 
 static bool isCallable(Value V) {
-  return V.get<Closure>() || V.get<Method>() || V.get<Object>() || V.get<Kernel>();
+  return V.get<Closure>() || V.get<Method>() || V.get<Object>() ||
+         V.get<Kernel>();
 }
 
-Machine::Modelled Machine::callDecorator(StringRef Name, const Arguments &Args) {
+Machine::Modelled Machine::callDecorator(StringRef Name,
+                                         const Arguments &Args) {
   Value First = Args.get(0);
   const auto *Function = First.get<Closure>();
   if (Name == "triton.jit")
@@ -27,11 +29,12 @@ Machine::Modelled Machine::callDecorator(StringRef Name, const Arguments &Args) 
   }
   if (Name == "functools.wraps")
     return external("%identity");
-  if (isAnyOf(Name, {"%identity", "functools.cache", "functools.lru_cache",
-                     "torch.compile", "torch.compiler.disable",
-                     "torch._dynamo.disable", "torch.jit.script", "torch.jit.ignore",
-                     "torch.no_grad", "torch.inference_mode", "triton.autotune",
-                     "triton.heuristics"}))
+  if (isAnyOf(Name,
+              {"%identity", "functools.cache", "functools.lru_cache",
+               "torch.compile", "torch.compiler.disable",
+               "torch._dynamo.disable", "torch.jit.script", "torch.jit.ignore",
+               "torch.no_grad", "torch.inference_mode", "triton.autotune",
+               "triton.heuristics"}))
     return isCallable(First) ? First : external("%identity");
   return std::nullopt;
 }
@@ -41,9 +44,11 @@ Machine::Modelled Machine::callBuiltin(StringRef Name, const Arguments &Args) {
   const auto *Key = Args.get(1).get<MappedText>();
   if (Name == "super") {
     const Frame &Current = Frames.back();
-    Value Class = Args.get(0, "", Current.Function ? Current.Function->Owner : nullptr);
+    Value Class =
+        Args.get(0, "", Current.Function ? Current.Function->Owner : nullptr);
     if (Class.get<Object>())
-      return make<Method>(tuple({Class, Args.get(1, "", Current.Self)}), nullptr, "%super");
+      return make<Method>(tuple({Class, Args.get(1, "", Current.Self)}),
+                          nullptr, "%super");
     return escape(Arguments{{Current.Self}});
   }
   if (Name == "getattr" && Key && Args.Positional.size() == 2)
@@ -55,7 +60,8 @@ Machine::Modelled Machine::callBuiltin(StringRef Name, const Arguments &Args) {
   if (Name == "isinstance" && Args.get(1).get<External>()) {
     // Enough for the common `(k, k) if isinstance(k, int) else k`.
     StringRef Type = Args.get(1).get<External>()->Name;
-    if (isAnyOf(Type, {"int", "tuple"}) && (First.integer() || First.get<Tuple>()))
+    if (isAnyOf(Type, {"int", "tuple"}) &&
+        (First.integer() || First.get<Tuple>()))
       return (Type == "int") == First.integer().has_value();
   }
   if (isAnyOf(Name, {"exec", "eval", "__import__", "importlib.import_module",
@@ -64,18 +70,25 @@ Machine::Modelled Machine::callBuiltin(StringRef Name, const Arguments &Args) {
     return gap(format("what '{0}' does is not followed", Name));
 
   if (isAnyOf(Name, {"int", "float", "bool"}))
-    return convert(First, Name == "int" ? "signed" : Name == "float" ? "double" : Name, 64);
+    return convert(First,
+                   Name == "int"     ? "signed"
+                   : Name == "float" ? "double"
+                                     : Name,
+                   64);
   if (Name == "str")
     return joinText(First);
-  if (const auto *Text = First.get<MappedText>(); Text && Name == "textwrap.dedent")
+  if (const auto *Text = First.get<MappedText>();
+      Text && Name == "textwrap.dedent")
     return dedent(*Text);
   if (isAnyOf(Name, {"min", "max"}) && Args.Keywords.empty() && !Args.Open) {
     Values Among = Args.Positional.size() == 1 ? items(First).value_or(Values())
                                                : Args.Positional;
-    if (Among.empty() || !llvm::all_of(Among, [](Value V) { return V.number(); }))
+    if (Among.empty() ||
+        !llvm::all_of(Among, [](Value V) { return V.number(); }))
       return std::nullopt;
     auto Less = [](Value A, Value B) { return A.number() < B.number(); };
-    return Name == "min" ? *llvm::min_element(Among, Less) : *llvm::max_element(Among, Less);
+    return Name == "min" ? *llvm::min_element(Among, Less)
+                         : *llvm::max_element(Among, Less);
   }
   if (Name == "triton.cdiv")
     return unary("-", binary("//", unary("-", First), Args.get(1)));
@@ -85,11 +98,13 @@ Machine::Modelled Machine::callBuiltin(StringRef Name, const Arguments &Args) {
     if (isAnyOf(Name, {"sqrt", "sqrtf"}))
       return binary("**", *Real, 0.5);
     if (isAnyOf(Name, {"ceil", "ceilf", "floor", "floorf"}))
-      return convert(Name.starts_with("ceil") ? std::ceil(*Real) : std::floor(*Real),
+      return convert(Name.starts_with("ceil") ? std::ceil(*Real)
+                                              : std::floor(*Real),
                      "signed", 64);
   }
   // These look at their arguments and call none.
-  if (isAnyOf(Name, {"print", "isinstance", "hasattr", "callable", "len", "id", "repr"}) ||
+  if (isAnyOf(Name, {"print", "isinstance", "hasattr", "callable", "len", "id",
+                     "repr"}) ||
       Name.starts_with("cudaOccupancy") || Name.starts_with("cudaFunc")) {
     if (Name == "cudaFuncSetAttribute")
       applyOperator(Name, {});
@@ -106,8 +121,9 @@ Value Machine::callExternal(StringRef Name, const Arguments &Args) {
     return loadExtension(Args, Short == "load_inline");
   if (Name == "%export")
     return exportFunction(Args);
-  for (auto Model : {&Machine::callDecorator, &Machine::callBuiltin,
-                     &Machine::callContainerFunction, &Machine::callFileFunction})
+  for (auto Model :
+       {&Machine::callDecorator, &Machine::callBuiltin,
+        &Machine::callContainerFunction, &Machine::callFileFunction})
     if (Modelled Result = (this->*Model)(Name, Args))
       return *Result;
   if (Name.consume_front("torch."))

@@ -33,7 +33,8 @@ Arguments Machine::evalArguments(ArrayRef<const Node *> Nodes) {
     if (Items && N->Kind == Op::Keyword &&
         llvm::all_of(*Items, [](Value Key) { return Key.get<MappedText>(); })) {
       for (Value Key : *Items)
-        Args.Keywords.emplace_back(Key.get<MappedText>()->text(), index(V, Key));
+        Args.Keywords.emplace_back(Key.get<MappedText>()->text(),
+                                   index(V, Key));
     } else if (Items && N->Kind != Op::Keyword && !Adrift) {
       llvm::append_range(Args.Positional, *Items);
     } else {
@@ -50,8 +51,9 @@ Value Machine::call(Value Callee, const Arguments &Args) {
   if (const auto *Function = Callee.get<Closure>())
     return invoke(*Function, Args);
   if (const auto *Bound = Callee.get<Method>())
-    return Bound->Function ? invoke(*Bound->Function, withFirst(Bound->Self, Args))
-                           : callMethod(*Bound, Args);
+    return Bound->Function
+               ? invoke(*Bound->Function, withFirst(Bound->Self, Args))
+               : callMethod(*Bound, Args);
   if (const auto *Library = Callee.get<External>())
     return callExternal(Library->Name, Args);
   if (Object *Target = Callee.get<Object>())
@@ -94,11 +96,12 @@ static StringRef refusedType(Value V, int64_t Kind) {
 bool Machine::checkBinding(const Closure &Function, const Arguments &Args) {
   ArrayRef<const Node *> Parameters = parameters(Function);
   auto Complain = [&](const std::string &Why) {
-    std::vector<Note> Notes = {{Sources.resolve(Function.Code->Where),
-                                "it is declared here"}};
+    std::vector<Note> Notes = {
+        {Sources.resolve(Function.Code->Where), "it is declared here"}};
     if (Input.Native && !Input.Adapter)
-      Notes.push_back({here(), "--adapter names a Python file whose "
-                               "forward(extension, model, *inputs) makes the call"});
+      Notes.push_back({here(),
+                       "--adapter names a Python file whose "
+                       "forward(extension, model, *inputs) makes the call"});
     report(finding::Binding, format("'{0}' {1}", Function.Code->Name, Why),
            std::move(Notes));
     return false;
@@ -111,7 +114,8 @@ bool Machine::checkBinding(const Closure &Function, const Arguments &Args) {
     return Complain(format("takes {0} arguments and is given {1}",
                            Parameters.size(), Args.Positional.size()));
   for (auto [Parameter, Given] : llvm::zip(Parameters, Args.Positional))
-    if (StringRef Type = refusedType(Given, std::get<int64_t>(Parameter->Payload));
+    if (StringRef Type =
+            refusedType(Given, std::get<int64_t>(Parameter->Payload));
         !Type.empty())
       return Complain(format("is given {0} for '{1}'", Type,
                              StringRef(Parameter->Name).split('#').first));
@@ -120,20 +124,25 @@ bool Machine::checkBinding(const Closure &Function, const Arguments &Args) {
 
 void Machine::bindParameters(const Closure &Function, const Arguments &Args) {
   size_t Next = 0;
-  for (auto [Parameter, Default] : llvm::zip(parameters(Function), Function.Defaults)) {
+  for (auto [Parameter, Default] :
+       llvm::zip(parameters(Function), Function.Defaults)) {
     int64_t Kind = std::get<int64_t>(Parameter->Payload);
     Value Bound;
     if (Kind == RestPositional) {
-      Arguments Rest = {ArrayRef(Args.Positional)
-                            .drop_front(std::min(Next, Args.Positional.size()))};
+      Arguments Rest = {
+          ArrayRef(Args.Positional)
+              .drop_front(std::min(Next, Args.Positional.size()))};
       Bound = Args.Open ? escape(Rest) : tuple(Rest.Positional);
     } else if (Kind == RestKeywords) {
       Arguments Rest;
       for (const auto &Keyword : Args.Keywords)
-        if (llvm::none_of(parameters(Function),
-                          [&](const Node *P) { return P->Name == Keyword.first; }))
-          Rest.Positional.push_back(tuple({text(Keyword.first), Keyword.second}));
-      Bound = list(Args.Open ? escape(Rest) : tuple(Rest.Positional), List::Dictionary);
+        if (llvm::none_of(parameters(Function), [&](const Node *P) {
+              return P->Name == Keyword.first;
+            }))
+          Rest.Positional.push_back(
+              tuple({text(Keyword.first), Keyword.second}));
+      Bound = list(Args.Open ? escape(Rest) : tuple(Rest.Positional),
+                   List::Dictionary);
     } else {
       Bound = Args.get(Kind == KeywordOnly ? Arguments::ByName : Next++,
                        StringRef(Parameter->Name).split('#').first, Default);
@@ -169,7 +178,8 @@ Value Machine::invoke(const Closure &Function, const Arguments &Args) {
   Frames.pop_back();
 
   if (Exit == Flow::Next)
-    Ended.Result = join(Ended.Result, isNative(Function) ? Value(Unknown()) : None());
+    Ended.Result =
+        join(Ended.Result, isNative(Function) ? Value(Unknown()) : None());
   if (Exit != Flow::Raise || Ended.MayHaveReturned)
     Exit = Flow::Next;
   if (Ended.MayHaveReturned)
@@ -193,7 +203,8 @@ Value Machine::callObject(Object &Callee, const Arguments &Args) {
 
 /// A method that comes from a library's class, which is taken to be nn.Module
 /// or autograd.Function.
-Value Machine::callInherited(Object &Self, StringRef Name, const Arguments &Args) {
+Value Machine::callInherited(Object &Self, StringRef Name,
+                             const Arguments &Args) {
   auto Own = [&](StringRef Wanted) {
     const auto *Found = attribute(&Self, Wanted).get<Method>();
     return !Found || Found->Function || Self.Kind == Object::Class;
@@ -203,16 +214,18 @@ Value Machine::callInherited(Object &Self, StringRef Name, const Arguments &Args
     return call(attribute(&Self, "forward"), Args);
   if (Name == "apply" && Self.Kind == Object::Class)
     return call(attribute(&Self, "forward"),
-                Self.Members.contains("setup_context") ? Args
-                                                       : withFirst(Unknown(), Args));
-  if (Key && isAnyOf(Name, {"register_buffer", "register_parameter", "add_module",
-                            "register_module", "__setattr__"})) {
+                Self.Members.contains("setup_context")
+                    ? Args
+                    : withFirst(Unknown(), Args));
+  if (Key && isAnyOf(Name, {"register_buffer", "register_parameter",
+                            "add_module", "register_module", "__setattr__"})) {
     setAttribute(&Self, Key->text(), Args.get(1, "tensor"));
     return None();
   }
   if (isAnyOf(Name, {"to", "cuda", "eval", "train", "requires_grad_"}))
     return &Self;
-  if (!isAnyOf(Name, {"__init__", "parameters", "named_parameters", "state_dict"}))
+  if (!isAnyOf(Name,
+               {"__init__", "parameters", "named_parameters", "state_dict"}))
     escape(&Self);
   return escape(Args);
 }
@@ -224,7 +237,8 @@ Value Machine::defineFunction(const Node &N) {
                                                : eval(*Parameter->Kids[0]));
   // A method does not see the names of its class's body.
   const Frame &Current = Frames.back();
-  return make<Closure>(&N, Current.Defining ? Current.Scope->Parent : Current.Scope,
+  return make<Closure>(&N,
+                       Current.Defining ? Current.Scope->Parent : Current.Scope,
                        Current.Defining, std::move(Defaults));
 }
 
@@ -239,7 +253,8 @@ Value Machine::defineClass(const Node &N) {
 }
 
 /// Unset if none of \p Classes, or of their bases, defines \p Name.
-Value Machine::classAttribute(Value Self, ArrayRef<Value> Classes, StringRef Name) {
+Value Machine::classAttribute(Value Self, ArrayRef<Value> Classes,
+                              StringRef Name) {
   for (Value Base : Classes) {
     Object *Class = Base.get<Object>();
     if (!Class) {
@@ -313,7 +328,8 @@ Value Machine::attribute(Value Base, StringRef Name) {
   if (Bound && Bound->Name == "%super") {
     const Values &Pair = Bound->Self.get<Tuple>()->Items;
     Value Found = classAttribute(Pair[1], Pair[0].get<Object>()->Bases, Name);
-    return Found.is<Unset>() ? make<Method>(Pair[1], nullptr, Name.str()) : Found;
+    return Found.is<Unset>() ? make<Method>(Pair[1], nullptr, Name.str())
+                             : Found;
   }
   if (Bound || Base.get<Closure>() || Base.get<Kernel>())
     return escape(Arguments{{Base}});
@@ -324,7 +340,8 @@ void Machine::setAttribute(Value Base, StringRef Name, Value New) {
   if (Object *Owner = Base.get<Object>())
     return write(member(*Owner, Name), New);
   if (const auto *Several = Base.get<Choice>()) {
-    split(*Several, [&](Value One) { return setAttribute(One, Name, New), None(); });
+    split(*Several,
+          [&](Value One) { return setAttribute(One, Name, New), None(); });
     return;
   }
   if (const auto *T = Base.get<TensorInfo>(); T && T->Storage && Name == "data")

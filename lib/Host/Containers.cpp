@@ -76,8 +76,8 @@ Value Machine::slice(Value Base, Value Begin, Value End) {
   const Tuple *Held = contents(Base);
   auto Known = [](Value Bound) { return Bound.integer() || Bound.is<None>(); };
   // Python counts characters, and a MappedText bytes.
-  if (!(Held || (Text && llvm::all_of(Text->text(), isascii))) || !Known(Begin) ||
-      !Known(End))
+  if (!(Held || (Text && llvm::all_of(Text->text(), isascii))) ||
+      !Known(Begin) || !Known(End))
     return escape(Arguments{{Base}});
 
   auto Size = static_cast<int64_t>(Text ? Text->size() : Held->Items.size());
@@ -103,7 +103,9 @@ void Machine::setIndex(Value Base, Value Key, Value New) {
   if (const Tuple *Held = Target ? contents(Base) : nullptr) {
     Values Items = Held->Items;
     if (isDictionary(Base)) {
-      llvm::erase_if(Items, [&](Value Entry) { return equal(part(Entry, 0), Key) == true; });
+      llvm::erase_if(Items, [&](Value Entry) {
+        return equal(part(Entry, 0), Key) == true;
+      });
       Items.push_back(tuple({Key, New}));
       return write(Target->Contents, tuple(std::move(Items)));
     }
@@ -117,17 +119,19 @@ void Machine::setIndex(Value Base, Value Key, Value New) {
   escape(New);
 }
 
-Value Machine::callListMethod(List &Self, StringRef Name, const Arguments &Args) {
+Value Machine::callListMethod(List &Self, StringRef Name,
+                              const Arguments &Args) {
   constexpr size_t MaxItems = 1024;
   const auto *Held = Self.Contents.Held.get<Tuple>();
   if (isAnyOf(Name, {"to", "cuda", "eval", "train"}))
     return &Self;
   if (Held && Held->Items.size() < MaxItems) {
     Values Items = Held->Items;
-    std::optional<Values> More = Name == "extend"       ? items(Args.get(0))
-                                 : Name == "append"     ? Values{Args.get(0)}
-                                 : Name == "add_module" ? Values{Args.get(1)}
-                                                        : std::optional<Values>();
+    std::optional<Values> More = Name == "extend"   ? items(Args.get(0))
+                                 : Name == "append" ? Values{Args.get(0)}
+                                 : Name == "add_module"
+                                     ? Values{Args.get(1)}
+                                     : std::optional<Values>();
     if (More) {
       llvm::append_range(Items, *More);
       write(Self.Contents, tuple(std::move(Items)));
@@ -162,7 +166,8 @@ Machine::Modelled Machine::callContainerFunction(StringRef Name,
                        : tuple(Args.Positional);
     return list(Layers, List::Sequential);
   }
-  if (isAnyOf(Name, {"dict", "collections.OrderedDict", "torch.nn.ModuleDict"}) &&
+  if (isAnyOf(Name,
+              {"dict", "collections.OrderedDict", "torch.nn.ModuleDict"}) &&
       contents(First)) {
     Values Entries = contents(First)->Items;
     for (const auto &[Key, Given] : Args.Keywords)
@@ -198,7 +203,8 @@ Machine::Modelled Machine::callContainerFunction(StringRef Name,
     return tuple(Values(Items->rbegin(), Items->rend()));
   if (Name == "enumerate") {
     for (auto [At, Item] : llvm::enumerate(*Items))
-      Item = tuple({binary("+", Args.get(1, "start", int64_t(0)), int64_t(At)), Item});
+      Item = tuple(
+          {binary("+", Args.get(1, "start", int64_t(0)), int64_t(At)), Item});
     return tuple(*Items);
   }
   if (Name == "zip") {

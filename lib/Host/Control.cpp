@@ -42,10 +42,11 @@ Value Machine::evalKind(const Node &N) {
 
   switch (N.Kind) {
   case Op::Constant:
-    return std::visit(llvm::makeVisitor([](std::monostate) -> Value { return None(); },
-                                        [](const MappedText &T) -> Value { return &T; },
-                                        [](auto Number) -> Value { return Number; }),
-                      N.Payload);
+    return std::visit(
+        llvm::makeVisitor([](std::monostate) -> Value { return None(); },
+                          [](const MappedText &T) -> Value { return &T; },
+                          [](auto Number) -> Value { return Number; }),
+        N.Payload);
   case Op::Local:
   case Op::Outer: {
     Slot *Found = lookup(N.Name);
@@ -188,8 +189,8 @@ Value Machine::branch(Action A, Action B) {
     First.State.try_emplace(Written, Written->Held);
   for (auto [Written, New] : First.State) {
     auto *Other = Second.State.find(Written);
-    write(*Written,
-          join(New, Other == Second.State.end() ? Written->Held : Other->second));
+    write(*Written, join(New, Other == Second.State.end() ? Written->Held
+                                                          : Other->second));
   }
   if (First.Exit != Second.Exit)
     (Second.Exit == Flow::Return ? Frames.back().MayHaveReturned

@@ -53,15 +53,17 @@ Value Machine::loadExtension(const Arguments &Args, bool Inline) {
     Spec.Files = Paths(1, "sources");
   }
   if (!Missing.empty())
-    return gap(format("'{0}' is computed in a way that cannot be followed without "
-                      "running it",
-                      Missing));
+    return gap(
+        format("'{0}' is computed in a way that cannot be followed without "
+               "running it",
+               Missing));
   Spec.CFlags = Texts(Options, "extra_cflags");
   Spec.CudaFlags = Texts(Options + 1, "extra_cuda_cflags");
   Spec.LinkFlags = Texts(Options + 3, "extra_ldflags");
   Spec.IncludePaths = Paths(Options + 4, "extra_include_paths");
   Spec.FlagsKnown = Missing.empty();
-  Spec.IsPythonModule = truth(Args.get(Options + 9, "is_python_module", true)) != false;
+  Spec.IsPythonModule =
+      truth(Args.get(Options + 9, "is_python_module", true)) != false;
   Spec.WithCuda = truth(Args.get(Options + 7, "with_cuda")) == true ||
                   !Spec.CudaSources.empty() ||
                   llvm::any_of(Spec.Files, [](const MappedText &Path) {
@@ -110,7 +112,8 @@ Value Machine::exportFunction(const Arguments &Args) {
   return Module;
 }
 
-Machine::Modelled Machine::callFileFunction(StringRef Name, const Arguments &Args) {
+Machine::Modelled Machine::callFileFunction(StringRef Name,
+                                            const Arguments &Args) {
   if (isAnyOf(Name, {"tempfile.mkdtemp", "tempfile.gettempdir",
                      "tempfile.TemporaryDirectory"}))
     return text("/kassay-temporary");
@@ -134,7 +137,8 @@ Machine::Modelled Machine::callFileFunction(StringRef Name, const Arguments &Arg
   return text(Path);
 }
 
-Value Machine::callFileMethod(StringRef Path, StringRef Name, const Arguments &Args) {
+Value Machine::callFileMethod(StringRef Path, StringRef Name,
+                              const Arguments &Args) {
   const auto *First = Args.get(0).get<MappedText>();
   if (isAnyOf(Name, {"read", "read_text"})) {
     std::optional<MappedText> Text = World.readFile(absolute(Path));
@@ -165,7 +169,9 @@ void Machine::launch(Value Callee, Value Grid, Value Block, Value SharedBytes,
     return;
   std::vector<Launch> &Launches = Out.Events.Launches;
   if (Launches.size() >= MaxLaunches &&
-      llvm::any_of(Launches, [&](const Launch &L) { return L.KernelIndex == Launched->Index; }))
+      llvm::any_of(Launches, [&](const Launch &L) {
+        return L.KernelIndex == Launched->Index;
+      }))
     return;
 
   auto Extents = [&](Value V) {

@@ -23,7 +23,8 @@ Slot &Machine::member(Object &Of, StringRef Name) {
   if (Found != Of.Members.end())
     return Found->second;
   // A new attribute changes its object, so it is as old as the object's first.
-  uint64_t Age = Of.Members.empty() ? SlotCount++ : Of.Members.begin()->second.Age;
+  uint64_t Age =
+      Of.Members.empty() ? SlotCount++ : Of.Members.begin()->second.Age;
   return Of.Members.emplace(Name, Slot{Unset(), Age}).first->second;
 }
 
@@ -73,8 +74,8 @@ static bool mayLeadToCode(Value V) {
          V.get<Method>() || V.get<Kernel>() || V.get<Choice>();
 }
 
-/// Returns \p A itself if it already covers \p B, which is how a loop knows that
-/// it has settled.
+/// Returns \p A itself if it already covers \p B, which is how a loop knows
+/// that it has settled.
 Value Machine::join(Value A, Value B) {
   if (A == B || B.is<Unset>())
     return A;
@@ -97,7 +98,8 @@ Value Machine::join(Value A, Value B) {
   // A choice keeps what can be called, and None, which code tests for.
   Values Kept;
   auto Keep = [&](Value V) {
-    if (V.get<Tuple>() || !(mayLeadToCode(V) || V.is<None>() || V.get<External>())) {
+    if (V.get<Tuple>() ||
+        !(mayLeadToCode(V) || V.is<None>() || V.get<External>())) {
       escape(V);
       V = Unknown();
     }
@@ -132,7 +134,9 @@ Value Machine::escape(const Arguments &Args) {
 
 void Machine::runEscaped() {
   llvm::SaveAndRestore Unsure(Undecided, Undecided + 1);
-  auto IsNew = [&](const void *Key) { return Key && SeenEscaped.insert(Key).second; };
+  auto IsNew = [&](const void *Key) {
+    return Key && SeenEscaped.insert(Key).second;
+  };
   auto CallAnyhow = [&](Value Callee) {
     Exit = Flow::Next;
     escape(call(Callee, {.Open = true}));
@@ -160,7 +164,8 @@ void Machine::runEscaped() {
         CallAnyhow(V);
       if (Whole->Kind == Object::Instance)
         for (Object *Class = Whole->Parent; Class;
-             Class = Class->Bases.empty() ? nullptr : Class->Bases[0].get<Object>())
+             Class = Class->Bases.empty() ? nullptr
+                                          : Class->Bases[0].get<Object>())
           for (auto &[Name, Member] : Class->Members)
             if (Name != "__init__" && Member.Held.get<Closure>())
               escape(attribute(V, Name));

@@ -12,8 +12,9 @@ bool Machine::isCertain() const {
 
 Value Machine::gap(const llvm::Twine &What) {
   Note Gap = {here(), What.str()};
-  if (llvm::none_of(Out.Gaps,
-                    [&](const Note &Known) { return Known.Message == Gap.Message; }))
+  if (llvm::none_of(Out.Gaps, [&](const Note &Known) {
+        return Known.Message == Gap.Message;
+      }))
     Out.Gaps.push_back(std::move(Gap));
   return Unknown();
 }
@@ -72,9 +73,10 @@ void Machine::runEntry(Object *Scope, const Arguments &Init,
   Where = Input.Module->Where;
   if (Class.is<Unset>()) {
     if (Out.Gaps.empty())
-      report(finding::Entry,
-             format("the file does not define '{0}'; --entry names another class",
-                    Input.Entry));
+      report(
+          finding::Entry,
+          format("the file does not define '{0}'; --entry names another class",
+                 Input.Entry));
     return;
   }
   Value Model = call(Class, Init);
@@ -96,7 +98,8 @@ void Machine::runNative(Object *Scope, const Arguments &Init,
     All.Positional.insert(
         All.Positional.begin(),
         {Extension, Scope ? call(attribute(Scope, "Model"), Init) : Unknown()});
-    Value Forward = member(*runModule(*Input.Adapter, "adapter"), "forward").Held;
+    Value Forward =
+        member(*runModule(*Input.Adapter, "adapter"), "forward").Held;
     Where = Input.Adapter->Where;
     if (Forward.is<Unset>())
       return report(finding::Entry,

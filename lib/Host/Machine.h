@@ -174,8 +174,10 @@ private:
   std::optional<Shape> toShape(Value Sizes);
   Value fromShape(const std::optional<Shape> &Sizes);
   Value tensorAttribute(const TensorInfo &T, StringRef Name);
-  Modelled queryTensor(const TensorInfo &T, StringRef Name, const Arguments &Args);
-  Modelled viewTensor(const TensorInfo &T, StringRef Name, const Arguments &Args);
+  Modelled queryTensor(const TensorInfo &T, StringRef Name,
+                       const Arguments &Args);
+  Modelled viewTensor(const TensorInfo &T, StringRef Name,
+                      const Arguments &Args);
   Value callTensorMethod(const TensorInfo &T, StringRef Name,
                          const Arguments &Args);
   Value callTorch(StringRef Name, const Arguments &Args);

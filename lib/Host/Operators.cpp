@@ -25,7 +25,8 @@ std::optional<bool> Machine::truth(Value V) {
     return false;
   if (const auto *Text = V.get<MappedText>())
     return Text->size() != 0;
-  if (V.get<Closure>() || (V.get<Object>() && V.get<Object>()->Kind != Object::Instance))
+  if (V.get<Closure>() ||
+      (V.get<Object>() && V.get<Object>()->Kind != Object::Instance))
     return true;
   if (std::optional<Values> Items = items(V))
     return !Items->empty();
@@ -122,7 +123,8 @@ Value Machine::compare(StringRef Name, Value A, Value B) {
     std::optional<Values> Items = items(B);
     std::optional<bool> Any = Items ? std::optional(false) : std::nullopt;
     for (Value Item : Items.value_or(Values()))
-      if (std::optional<bool> Same = equal(A, Item); Any != true && Same != false)
+      if (std::optional<bool> Same = equal(A, Item);
+          Any != true && Same != false)
         Any = Same;
     return fromBool(Any);
   }
@@ -131,8 +133,9 @@ Value Machine::compare(StringRef Name, Value A, Value B) {
   std::partial_ordering Order = A.integer() && B.integer()
                                     ? *A.integer() <=> *B.integer()
                                     : *A.number() <=> *B.number();
-  return Order == 0 ? Name.ends_with("=")
-                    : Name.starts_with("<") ? Order < 0 : Order > 0;
+  return Order == 0              ? Name.ends_with("=")
+         : Name.starts_with("<") ? Order < 0
+                                 : Order > 0;
 }
 
 /// The operators of strings, paths and sequences.
@@ -172,9 +175,11 @@ Value Machine::binary(StringRef Name, Value A, Value B) {
       !B.is<None>()) {
     // With a number, or with a tensor of its shape, a tensor keeps its shape.
     const TensorInfo &T = Left ? *Left : *Right;
-    bool Kept = Name != "@" && (A.number() || B.number() ||
-                                (Left && Right && sizesOf(*Left) == sizesOf(*Right) &&
-                                 sizesOf(T) && !llvm::is_contained(*sizesOf(T), std::nullopt)));
+    bool Kept =
+        Name != "@" &&
+        (A.number() || B.number() ||
+         (Left && Right && sizesOf(*Left) == sizesOf(*Right) && sizesOf(T) &&
+          !llvm::is_contained(*sizesOf(T), std::nullopt)));
     return applyOperator(Name, {{A, B}},
                          Kept ? newTensor(Provenance::Operator, sizesOf(T), "")
                               : nullptr);

@@ -17,14 +17,16 @@ std::optional<MappedText> Machine::show(Value V) {
   std::optional<double> Real = V.number();
   if (!Real)
     return std::nullopt;
-  // As repr() does it: the shortest digits, and an exponent only at the extremes.
+  // As repr() does it: the shortest digits, and an exponent only at the
+  // extremes.
   double Size = std::abs(*Real);
   bool Plain = Size == 0 || (Size >= 1e-4 && Size < 1e16);
   char Buffer[64];
-  std::string Digits(Buffer, std::to_chars(Buffer, std::end(Buffer), *Real,
-                                           Plain ? std::chars_format::fixed
-                                                 : std::chars_format::scientific)
-                                 .ptr);
+  std::string Digits(Buffer,
+                     std::to_chars(Buffer, std::end(Buffer), *Real,
+                                   Plain ? std::chars_format::fixed
+                                         : std::chars_format::scientific)
+                         .ptr);
   if (Plain && !StringRef(Digits).contains('.'))
     Digits += ".0";
   return MappedText(Digits, Where);
@@ -115,7 +117,8 @@ Value Machine::dedent(const MappedText &Text) {
   MappedText Result;
   for (StringRef Line : llvm::split(All, '\n')) {
     size_t Begin = Line.begin() - All.begin();
-    size_t Dropped = Indent(Line) == Line ? Line.size() : Margin.value_or("").size();
+    size_t Dropped =
+        Indent(Line) == Line ? Line.size() : Margin.value_or("").size();
     Result.append(Text.slice(Begin + Dropped, Begin + Line.size() + 1));
   }
   return text(std::move(Result));
@@ -134,14 +137,17 @@ Value Machine::callStringMethod(const MappedText &Self, StringRef Name,
     StringRef Blanks = First ? StringRef(First->text()) : " \t\n\v\f\r";
     StringRef Kept = Name == "rstrip" ? Text : Text.ltrim(Blanks);
     Kept = Name == "lstrip" ? Kept : Kept.rtrim(Blanks);
-    return text(Self.slice(Kept.begin() - Text.begin(), Kept.end() - Text.begin()));
+    return text(
+        Self.slice(Kept.begin() - Text.begin(), Kept.end() - Text.begin()));
   }
-  if (First && isAnyOf(Name, {"startswith", "endswith"}) && Args.Positional.size() == 1)
+  if (First && isAnyOf(Name, {"startswith", "endswith"}) &&
+      Args.Positional.size() == 1)
     return Name == "endswith" ? Text.ends_with(First->text())
                               : Text.starts_with(First->text());
 
   if (First && First->size() && isAnyOf(Name, {"split", "replace"})) {
-    MaybeInt Left = Args.get(Name == "split" ? 1 : 2, "maxsplit", int64_t(-1)).integer();
+    MaybeInt Left =
+        Args.get(Name == "split" ? 1 : 2, "maxsplit", int64_t(-1)).integer();
     if (!Left)
       return Unknown();
     Values Pieces;

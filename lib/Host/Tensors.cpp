@@ -12,8 +12,8 @@ static constexpr size_t MaxOperators = 4096;
 StringRef dtypeNamed(StringRef Name) {
   if (!Name.consume_front("torch."))
     return "";
-  if (isAnyOf(Name, {"bool", "uint8", "int8", "int16", "int32", "int64", "float16",
-                     "bfloat16", "float32", "float64"}))
+  if (isAnyOf(Name, {"bool", "uint8", "int8", "int16", "int32", "int64",
+                     "float16", "bfloat16", "float32", "float64"}))
     return Name;
   return llvm::StringSwitch<StringRef>(Name)
       .Case("byte", "uint8")
@@ -34,7 +34,8 @@ static MaybeInt product(ArrayRef<MaybeInt> Sizes) {
   return Total;
 }
 
-static std::optional<Shape> contiguousStrides(const std::optional<Shape> &Sizes) {
+static std::optional<Shape>
+contiguousStrides(const std::optional<Shape> &Sizes) {
   if (!Sizes)
     return std::nullopt;
   Shape Strides;
@@ -53,7 +54,8 @@ static std::string chosenDType(const Arguments &Args, StringRef Default) {
   Values Candidates = Args.Positional;
   Candidates.push_back(Args.get(Arguments::ByName, "dtype"));
   for (Value V : llvm::reverse(Candidates)) {
-    if (const auto *Named = V.get<External>(); Named && !dtypeNamed(Named->Name).empty())
+    if (const auto *Named = V.get<External>();
+        Named && !dtypeNamed(Named->Name).empty())
       return dtypeNamed(Named->Name).str();
     if (V.is<Unknown>() || V.get<Method>() || V.get<Choice>())
       return "";
@@ -61,7 +63,8 @@ static std::string chosenDType(const Arguments &Args, StringRef Default) {
   return Default.str();
 }
 
-const TensorInfo *Machine::newTensor(Provenance Origin, std::optional<Shape> Sizes,
+const TensorInfo *Machine::newTensor(Provenance Origin,
+                                     std::optional<Shape> Sizes,
                                      std::string DType) {
   std::optional<unsigned> Made;
   if (Out.Events.Storages.size() < 2 * MaxOperators) {
@@ -71,7 +74,8 @@ const TensorInfo *Machine::newTensor(Provenance Origin, std::optional<Shape> Siz
   // An operator's result may take after its operands' layout.
   std::optional<Shape> Strides =
       Origin == Provenance::Operator ? std::nullopt : contiguousStrides(Sizes);
-  return make<TensorInfo>(Made, std::move(Sizes), std::move(Strides), std::move(DType));
+  return make<TensorInfo>(Made, std::move(Sizes), std::move(Strides),
+                          std::move(DType));
 }
 
 Value Machine::applyOperator(const llvm::Twine &Name, const Arguments &Args,
@@ -129,7 +133,8 @@ Machine::Modelled Machine::queryTensor(const TensorInfo &T, StringRef Name,
   std::optional<Shape> Sizes = sizesOf(T);
   Value Axis = Args.get(0, "dim");
   if (isAnyOf(Name, {"size", "sizes", "stride", "strides"})) {
-    Value All = fromShape(Name.starts_with("size") || !Sizes ? Sizes : T.Strides);
+    Value All =
+        fromShape(Name.starts_with("size") || !Sizes ? Sizes : T.Strides);
     return Axis.is<None>() ? All : index(All, Axis);
   }
   if (isAnyOf(Name, {"dim", "ndimension"}))
@@ -140,11 +145,13 @@ Machine::Modelled Machine::queryTensor(const TensorInfo &T, StringRef Name,
   if (isAnyOf(Name, {"scalar_type", "options"}))
     return T.DType.empty() ? Unknown() : external("torch." + T.DType);
   if (Name == "is_contiguous")
-    return isContiguous(T) && Args.get(0, "memory_format").is<None>() ? Value(true) : Unknown();
+    return isContiguous(T) && Args.get(0, "memory_format").is<None>()
+               ? Value(true)
+               : Unknown();
   if (Name.ends_with("data_ptr") || Name.contains("accessor"))
     return make<Pointer>(T);
-  if (isAnyOf(Name, {"item", "tolist", "numpy", "device", "get_device", "defined",
-                     "element_size", "type"}) ||
+  if (isAnyOf(Name, {"item", "tolist", "numpy", "device", "get_device",
+                     "defined", "element_size", "type"}) ||
       Name.starts_with("is_"))
     return Unknown();
   return std::nullopt;
@@ -162,7 +169,8 @@ Machine::Modelled Machine::viewTensor(const TensorInfo &T, StringRef Name,
     if (View.Sizes)
       if (auto Free = llvm::find(*View.Sizes, -1); Free != View.Sizes->end())
         *Free = binary("//", Total, unary("-", product(*View.Sizes))).integer();
-    View.Strides = isContiguous(T) ? contiguousStrides(View.Sizes) : std::nullopt;
+    View.Strides =
+        isContiguous(T) ? contiguousStrides(View.Sizes) : std::nullopt;
     if (!isContiguous(T) && Name == "reshape")
       View.Storage.reset();
     return make<TensorInfo>(View);
@@ -194,8 +202,9 @@ Value Machine::callTensorMethod(const TensorInfo &T, StringRef Name,
   Arguments All = Args;
   All.Positional.insert(All.Positional.begin(), &T);
   if (Name.ends_with("_")) {
-    if (T.Storage && (Name.contains("squeeze") || Name.starts_with("resize") ||
-                      isAnyOf(Name, {"t_", "transpose_", "set_", "as_strided_"})))
+    if (T.Storage &&
+        (Name.contains("squeeze") || Name.starts_with("resize") ||
+         isAnyOf(Name, {"t_", "transpose_", "set_", "as_strided_"})))
       Reshaped.insert(*T.Storage);
     return applyOperator(Name, All, &T);
   }
@@ -205,7 +214,8 @@ Value Machine::callTensorMethod(const TensorInfo &T, StringRef Name,
     if (!Args.get(0, "memory_format").is<None>())
       return applyOperator(Name, All, make<TensorInfo>(Same));
     Same.Strides = contiguousStrides(Same.Sizes);
-    return isContiguous(T) ? &T : applyOperator(Name, All, make<TensorInfo>(Same));
+    return isContiguous(T) ? &T
+                           : applyOperator(Name, All, make<TensorInfo>(Same));
   }
   if (std::string Cast = dtypeNamed("torch." + Name.str()).str();
       Name == "to" || !Cast.empty()) {
@@ -217,7 +227,9 @@ Value Machine::callTensorMethod(const TensorInfo &T, StringRef Name,
 
 Value Machine::makeLayer(StringRef Name, const Arguments &Args) {
   auto *Layer = make<Object>(Object::Layer, "nn." + Name.str());
-  auto Set = [&](StringRef Member, Value V) { write(member(*Layer, Member), V); };
+  auto Set = [&](StringRef Member, Value V) {
+    write(member(*Layer, Member), V);
+  };
   escape(Args);
   bool Transposed = Name.starts_with("ConvTranspose");
   bool Convolves = Name.starts_with("Conv") && Name.ends_with("d");
@@ -229,7 +241,9 @@ Value Machine::makeLayer(StringRef Name, const Arguments &Args) {
   Value Weight = tuple({Outs, In});
   if (Convolves) {
     auto Expand = [&](Value V) {
-      return V.integer() ? binary("*", tuple({V}), int64_t(Name.drop_back().back() - '0')) : V;
+      return V.integer() ? binary("*", tuple({V}),
+                                  int64_t(Name.drop_back().back() - '0'))
+                         : V;
     };
     Value Groups = Args.get(6, "groups", int64_t(1));
     Weight = Transposed ? tuple({In, binary("//", Outs, Groups)})
@@ -239,13 +253,15 @@ Value Machine::makeLayer(StringRef Name, const Arguments &Args) {
     Set("kernel_size", Window);
     Set("stride", Expand(Args.get(3, "stride", int64_t(1))));
     Set("padding", Expand(Args.get(4, "padding", int64_t(0))));
-    Set("dilation", Expand(Args.get(Transposed ? 8 : 5, "dilation", int64_t(1))));
+    Set("dilation",
+        Expand(Args.get(Transposed ? 8 : 5, "dilation", int64_t(1))));
     Set("groups", Groups);
   }
   Set("weight", newTensor(Provenance::Parameter, toShape(Weight), ""));
   std::optional<bool> Biased = truth(Args.get(Convolves ? 7 : 2, "bias", true));
   Set("bias", !Biased   ? Value()
-              : *Biased ? Value(newTensor(Provenance::Parameter, Shape{Outs.integer()}, ""))
+              : *Biased ? Value(newTensor(Provenance::Parameter,
+                                          Shape{Outs.integer()}, ""))
                         : None());
   return Layer;
 }
@@ -259,9 +275,11 @@ Value Machine::callTorch(StringRef Name, const Arguments &Args) {
       Out.Events.Storages[*First->Storage].Origin = Provenance::Parameter;
     return First ? First : make<TensorInfo>();
   }
-  if (StringRef Type = Name; Type.consume_front("nn.") && !Type.empty() && isupper(Type[0])) {
+  if (StringRef Type = Name;
+      Type.consume_front("nn.") && !Type.empty() && isupper(Type[0])) {
     // A container whose contents are not known.
-    if (Type == "Sequential" || Type.ends_with("List") || Type.ends_with("Dict"))
+    if (Type == "Sequential" || Type.ends_with("List") ||
+        Type.ends_with("Dict"))
       return escape(Args);
     return makeLayer(Type, Args);
   }
@@ -271,23 +289,25 @@ Value Machine::callTorch(StringRef Name, const Arguments &Args) {
   if (isAnyOf(Maker, {"empty", "zeros", "ones", "full", "rand", "randn"})) {
     // In C++ the sizes are one argument and the options the next.
     Value Given = Args.get(0, "size");
-    bool Spread = Maker != "full" && !Args.Positional.empty() && !items(Given) &&
-                  !Args.Positional.back().get<External>();
+    bool Spread = Maker != "full" && !Args.Positional.empty() &&
+                  !items(Given) && !Args.Positional.back().get<External>();
     std::optional<Shape> Sizes =
-        Like ? (First ? sizesOf(*First) : std::nullopt)
+        Like        ? (First ? sizesOf(*First) : std::nullopt)
         : Args.Open ? std::nullopt
                     : toShape(Spread ? tuple(Args.Positional) : Given);
     TensorInfo Made = *newTensor(
-        Maker == "empty" ? Provenance::Uninitialized : Provenance::Operator, Sizes,
-        chosenDType(Args, Like && First ? First->DType : ""));
-    Made.Strides = !Like || (First && isContiguous(*First)) ? contiguousStrides(Sizes)
-                                                            : std::nullopt;
+        Maker == "empty" ? Provenance::Uninitialized : Provenance::Operator,
+        Sizes, chosenDType(Args, Like && First ? First->DType : ""));
+    Made.Strides = !Like || (First && isContiguous(*First))
+                       ? contiguousStrides(Sizes)
+                       : std::nullopt;
     return applyOperator(Name, Args, make<TensorInfo>(Made));
   }
 
   Name.consume_front("nn.functional.");
-  if (First && isAnyOf(Name, {"abs", "clamp", "clone", "exp", "gelu", "log", "relu",
-                              "sigmoid", "silu", "softmax", "tanh", "tril", "triu"}))
+  if (First &&
+      isAnyOf(Name, {"abs", "clamp", "clone", "exp", "gelu", "log", "relu",
+                     "sigmoid", "silu", "softmax", "tanh", "tril", "triu"}))
     return applyOperator(Name, Args,
                          newTensor(Provenance::Operator, sizesOf(*First), ""));
   // With no tensor in sight, it may as well be a setting or a query.

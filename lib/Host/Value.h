@@ -31,10 +31,12 @@ struct Kernel;
 struct Choice;
 
 class Value {
-  using Variant = std::variant<Unknown, Unset, None, bool, int64_t, double, const MappedText *,
-               const TensorInfo *, const Pointer *, const Tuple *, List *,
-               Object *, const Closure *, const Method *, const External *,
-               const Kernel *, const Choice *>;
+  using Variant =
+      std::variant<Unknown, Unset, None, bool, int64_t, double,
+                   const MappedText *, const TensorInfo *, const Pointer *,
+                   const Tuple *, List *, Object *, const Closure *,
+                   const Method *, const External *, const Kernel *,
+                   const Choice *>;
 
 public:
   Value() = default;
@@ -55,8 +57,9 @@ public:
   }
   /// For everything that is held by pointer; null if it is something else.
   template <typename T> auto *get() const {
-    using Target = std::conditional_t<
-        std::is_same_v<T, List> || std::is_same_v<T, Object>, T, const T>;
+    using Target =
+        std::conditional_t<std::is_same_v<T, List> || std::is_same_v<T, Object>,
+                           T, const T>;
     Target *const *Found = std::get_if<Target *>(&Held);
     return Found ? *Found : nullptr;
   }
@@ -152,7 +155,8 @@ struct Arguments {
   bool Open = false;
 
   /// The argument at \p Position or called \p Name, or else \p Default.
-  Value get(size_t Position, StringRef Name = "", Value Default = None()) const {
+  Value get(size_t Position, StringRef Name = "",
+            Value Default = None()) const {
     if (Position < Positional.size())
       return Positional[Position];
     for (const auto &[Key, Given] : Keywords)

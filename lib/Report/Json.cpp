@@ -12,7 +12,8 @@ class JsonFormat : public Format {
     write(OS, "parts", encode(Parts.vec()));
   }
 
-  static void write(llvm::raw_ostream &OS, StringRef Key, const json::Value &Items) {
+  static void write(llvm::raw_ostream &OS, StringRef Key,
+                    const json::Value &Items) {
     json::OStream Out(OS, /*IndentSize=*/2);
     Out.object([&] {
       Out.attribute("schema_version", SchemaVersion);

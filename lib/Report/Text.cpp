@@ -33,7 +33,9 @@ std::string printable(StringRef Text) {
 
 static void printExcerpt(raw_ostream &OS, const Location &Where) {
   constexpr size_t MaxWidth = 160;
-  std::string Text = normalizeText(llvm::expectedToOptional(readFile(Where.Path, MaxSourceBytes)).value_or(""));
+  std::string Text = normalizeText(
+      llvm::expectedToOptional(readFile(Where.Path, MaxSourceBytes))
+          .value_or(""));
   StringRef Rest = Text;
   for (unsigned Line = 1; Line < Where.Line && !Rest.empty(); ++Line)
     Rest = Rest.split('\n').second;
@@ -41,12 +43,14 @@ static void printExcerpt(raw_ostream &OS, const Location &Where) {
   if (Line.empty() || Line.size() > MaxWidth || Where.Column > MaxWidth)
     return;
   OS << format("{0,5} | {1}\n      | ", Where.Line, Line);
-  WithColor(OS.indent(Where.Column - 1), raw_ostream::GREEN, /*Bold=*/true) << "^\n";
+  WithColor(OS.indent(Where.Column - 1), raw_ostream::GREEN, /*Bold=*/true)
+      << "^\n";
 }
 
-static void printMessage(raw_ostream &OS, Severity Level, const Location &Where, StringRef Message) {
-  WithColor(OS, raw_ostream::SAVEDCOLOR, /*Bold=*/true)
-      << format("{0}:{1}:{2}: ", printable(Where.Path), Where.Line, Where.Column);
+static void printMessage(raw_ostream &OS, Severity Level, const Location &Where,
+                         StringRef Message) {
+  WithColor(OS, raw_ostream::SAVEDCOLOR, /*Bold=*/true) << format(
+      "{0}:{1}:{2}: ", printable(Where.Path), Where.Line, Where.Column);
   (Level == Severity::Error     ? WithColor::error(OS)
    : Level == Severity::Warning ? WithColor::warning(OS)
                                 : WithColor::note(OS))
@@ -67,45 +71,61 @@ static void printRow(raw_ostream &OS, StringRef Label, StringRef Text) {
 }
 
 static std::string showBytes(double Bytes) {
-  return Bytes >= 1e9 ? format("{0:f2} GB", Bytes / 1e9) : format("{0:f2} MB", Bytes / 1e6);
+  return Bytes >= 1e9 ? format("{0:f2} GB", Bytes / 1e9)
+                      : format("{0:f2} MB", Bytes / 1e6);
 }
 
-static void printModel(raw_ostream &OS, StringRef Label, const ModelTiming &Model) {
+static void printModel(raw_ostream &OS, StringRef Label,
+                       const ModelTiming &Model) {
   constexpr size_t MaxRows = 5, MaxName = 60;
   printRow(OS, Label,
-           format("{0:f4} ms ± {1:p1}{2}", Model.Milliseconds.Value, Model.Milliseconds.relativeError(),
-                  Model.KernelMilliseconds ? format(", {0:f4} ms of it on the device", *Model.KernelMilliseconds)
-                                           : ""));
+           format("{0:f4} ms ± {1:p1}{2}", Model.Milliseconds.Value,
+                  Model.Milliseconds.relativeError(),
+                  Model.KernelMilliseconds
+                      ? format(", {0:f4} ms of it on the device",
+                               *Model.KernelMilliseconds)
+                      : ""));
   for (const Activity &A : ArrayRef(Model.Activities).take_front(MaxRows)) {
     StringRef Name = A.Name;
     Name.consume_front("void ");
-    printRow(OS, "", format("{0,8:f4} ms {1,4:f0}x {2,-10} {3}{4}", A.Milliseconds, A.Count, spell(A.By),
-                            Name.take_front(MaxName), Name.size() > MaxName ? "..." : ""));
+    printRow(OS, "",
+             format("{0,8:f4} ms {1,4:f0}x {2,-10} {3}{4}", A.Milliseconds,
+                    A.Count, spell(A.By), Name.take_front(MaxName),
+                    Name.size() > MaxName ? "..." : ""));
   }
   if (Model.Activities.size() > MaxRows)
     printRow(OS, "", format("and {0} more", Model.Activities.size() - MaxRows));
 }
 
 static void printMeasurements(raw_ostream &OS, const Evaluation &Run) {
-  if (const std::optional<Timing> &Timed = Run.Seen.Timed; Timed && Run.Device.isGpu()) {
+  if (const std::optional<Timing> &Timed = Run.Seen.Timed;
+      Timed && Run.Device.isGpu()) {
     printModel(OS, "reference", Timed->Reference);
     printModel(OS, "submission", Timed->Submission);
     if (Run.Speedup)
       printRow(OS, "speedup",
-               format("{0:f3}x (95%: {1:f3} to {2:f3}, {3} calls each){4}", *Run.Speedup, Timed->Speedup.Low,
-                      Timed->Speedup.High, Timed->Samples,
-                      Timed->KernelSpeedup ? format("; kernels alone {0:f3}x, {1:p0} in its own",
-                                                    *Timed->KernelSpeedup, Timed->OwnShare.value_or(0))
-                                           : ""));
+               format("{0:f3}x (95%: {1:f3} to {2:f3}, {3} calls each){4}",
+                      *Run.Speedup, Timed->Speedup.Low, Timed->Speedup.High,
+                      Timed->Samples,
+                      Timed->KernelSpeedup
+                          ? format("; kernels alone {0:f3}x, {1:p0} in its own",
+                                   *Timed->KernelSpeedup,
+                                   Timed->OwnShare.value_or(0))
+                          : ""));
   }
   if (const std::optional<Counters> &C = Run.Seen.Counted; C && C->Unavailable)
     printRow(OS, "counters", "none: " + *C->Unavailable);
   else if (C)
     printRow(OS, "counters",
-             format("DRAM {0} read, {1} written{2}; occupancy {3:f0}%; tensor pipe {4:f0}%",
-                    showBytes(C->DramReadBytes.value_or(NAN)), showBytes(C->DramWriteBytes.value_or(NAN)),
-                    C->BandwidthPercent ? format(", {0:f0}% of peak", *C->BandwidthPercent) : "",
-                    C->OccupancyPercent.value_or(NAN), C->TensorPipePercent.value_or(NAN)));
+             format("DRAM {0} read, {1} written{2}; occupancy {3:f0}%; tensor "
+                    "pipe {4:f0}%",
+                    showBytes(C->DramReadBytes.value_or(NAN)),
+                    showBytes(C->DramWriteBytes.value_or(NAN)),
+                    C->BandwidthPercent
+                        ? format(", {0:f0}% of peak", *C->BandwidthPercent)
+                        : "",
+                    C->OccupancyPercent.value_or(NAN),
+                    C->TensorPipePercent.value_or(NAN)));
 }
 
 static void printRun(raw_ostream &OS, const Result &R) {
@@ -113,31 +133,53 @@ static void printRun(raw_ostream &OS, const Result &R) {
   const Ruling &Outcome = Run.Outcome;
   bool Passed = Outcome.Value == Verdict::Pass;
   OS << printable(R.Path) << ": ";
-  WithColor(OS, Passed ? raw_ostream::GREEN : Outcome.Cause ? raw_ostream::YELLOW : raw_ostream::RED, /*Bold=*/true)
+  WithColor(OS,
+            Passed          ? raw_ostream::GREEN
+            : Outcome.Cause ? raw_ostream::YELLOW
+                            : raw_ostream::RED,
+            /*Bold=*/true)
       << spell(Outcome.Value);
   OS << '\n';
   if (!Outcome.Reason.empty())
-    for (auto [Index, Line] : llvm::enumerate(llvm::to_vector(llvm::split(Outcome.Reason, '\n'))))
+    for (auto [Index, Line] :
+         llvm::enumerate(llvm::to_vector(llvm::split(Outcome.Reason, '\n'))))
       printRow(OS, Index ? "" : "reason", Line);
   if (Outcome.Cause)
-    printRow(OS, "fault", format("of the {0}; a retry {1}", Outcome.Cause->Of == Culprit::Kassay ? "referee" : spell(Outcome.Cause->Of),
-                                 Outcome.Cause->RetryMayHelp ? "may help" : "will not help"));
-  printRow(OS, "run", format("{0}, {1} protocol, {2} policy, seed {3}", Run.Device.isGpu() ? Run.Device.Name : "CPU",
-                             spell(Run.Under), spell(R.Rules), Run.Seed));
+    printRow(
+        OS, "fault",
+        format("of the {0}; a retry {1}",
+               Outcome.Cause->Of == Culprit::Kassay ? "referee"
+                                                    : spell(Outcome.Cause->Of),
+               Outcome.Cause->RetryMayHelp ? "may help" : "will not help"));
+  printRow(OS, "run",
+           format("{0}, {1} protocol, {2} policy, seed {3}",
+                  Run.Device.isGpu() ? Run.Device.Name : "CPU",
+                  spell(Run.Under), spell(R.Rules), Run.Seed));
   for (const BuildRecord &Build : Run.Builds)
-    printRow(OS, "build", format("{0}: {1}{2}{3}", Build.Name, Build.By == Compiler::Nvcc ? "nvcc" : "fast",
-                                 Build.Cached ? ", from the cache" : "",
-                                 Build.Fallback ? ", since " + *Build.Fallback : ""));
-  if (const std::optional<Pairing> &Weights = Run.Seen.Weights; Weights && !Weights->UnpairedInReference.empty())
-    printRow(OS, "weights", format("{0} of the reference's have no twin, such as {1}",
-                                   Weights->UnpairedInReference.size(), Weights->UnpairedInReference.front()));
-  if (const std::optional<Correctness> &Checked = Run.Seen.Checked; Checked && Checked->TrialsPassed)
-    printRow(OS, "correct", format("{0} trials, largest error {1:e1} (tolerance {2:e0}){3}", Checked->TrialsPassed,
-                                   Checked->MaxAbsoluteError, Checked->Tolerance,
-                                   Checked->NeededExactReference ? ", against a reference without TF32" : ""));
+    printRow(OS, "build",
+             format("{0}: {1}{2}{3}", Build.Name,
+                    Build.By == Compiler::Nvcc ? "nvcc" : "fast",
+                    Build.Cached ? ", from the cache" : "",
+                    Build.Fallback ? ", since " + *Build.Fallback : ""));
+  if (const std::optional<Pairing> &Weights = Run.Seen.Weights;
+      Weights && !Weights->UnpairedInReference.empty())
+    printRow(OS, "weights",
+             format("{0} of the reference's have no twin, such as {1}",
+                    Weights->UnpairedInReference.size(),
+                    Weights->UnpairedInReference.front()));
+  if (const std::optional<Correctness> &Checked = Run.Seen.Checked;
+      Checked && Checked->TrialsPassed)
+    printRow(OS, "correct",
+             format("{0} trials, largest error {1:e1} (tolerance {2:e0}){3}",
+                    Checked->TrialsPassed, Checked->MaxAbsoluteError,
+                    Checked->Tolerance,
+                    Checked->NeededExactReference
+                        ? ", against a reference without TF32"
+                        : ""));
   printMeasurements(OS, Run);
   if (!Passed && !Run.Output.empty()) {
-    auto Lines = llvm::to_vector(llvm::split(StringRef(Run.Output).rtrim(), '\n'));
+    auto Lines =
+        llvm::to_vector(llvm::split(StringRef(Run.Output).rtrim(), '\n'));
     for (auto [Index, Line] : llvm::enumerate(ArrayRef(Lines).take_back(5)))
       printRow(OS, Index ? "" : "it printed", Line.take_front(200));
   }
@@ -154,19 +196,29 @@ class TextFormat : public Format {
         printRun(OS, R);
         continue;
       }
-      auto Count = [](size_t N, StringRef Noun) { return format("{0} {1}{2}", N, Noun, N == 1 ? "" : "s"); };
-      auto Of = [&](Severity Level) {
-        return Count(llvm::count_if(R.Findings, [&](const Finding &F) { return F.Level == Level; }), spell(Level));
+      auto Count = [](size_t N, StringRef Noun) {
+        return format("{0} {1}{2}", N, Noun, N == 1 ? "" : "s");
       };
-      OS << format("{0}: {1}, {2}, {3}, {4}\n", printable(R.Path), spell(R.State),
-                   Count(R.Kernels.size(), "kernel"), Of(Severity::Error), Of(Severity::Warning));
+      auto Of = [&](Severity Level) {
+        return Count(
+            llvm::count_if(R.Findings,
+                           [&](const Finding &F) { return F.Level == Level; }),
+            spell(Level));
+      };
+      OS << format("{0}: {1}, {2}, {3}, {4}\n", printable(R.Path),
+                   spell(R.State), Count(R.Kernels.size(), "kernel"),
+                   Of(Severity::Error), Of(Severity::Warning));
     }
   }
 
   void print(raw_ostream &OS, ArrayRef<Diagnosis> Parts) const override {
     for (const Diagnosis &Part : Parts) {
-      WithColor(OS, Part.Present ? raw_ostream::GREEN : Part.Required ? raw_ostream::RED : raw_ostream::YELLOW)
-          << format("{0,-8}", Part.Present ? "ok" : Part.Required ? "missing" : "absent");
+      WithColor(OS, Part.Present    ? raw_ostream::GREEN
+                    : Part.Required ? raw_ostream::RED
+                                    : raw_ostream::YELLOW)
+          << format("{0,-8}", Part.Present    ? "ok"
+                              : Part.Required ? "missing"
+                                              : "absent");
       OS << format("{0,-16}{1}\n", Part.Name, printable(Part.Detail));
     }
   }

@@ -84,9 +84,8 @@ KASSAY_EXPORT cudaError_t kassayLaunchCooperativeKernel(const void *Stub,
                 Stub, Grid, Block, SharedBytes);
 }
 
-KASSAY_EXPORT cudaError_t kassayLaunchKernelExC(const cudaLaunchConfig_t *Config,
-                                                const void *Stub,
-                                                void **Arguments) {
+KASSAY_EXPORT cudaError_t kassayLaunchKernelExC(
+    const cudaLaunchConfig_t *Config, const void *Stub, void **Arguments) {
   return record(cudart().cudaLaunchKernelExC(Config, Stub, Arguments), Stub,
                 Config->gridDim, Config->blockDim, Config->dynamicSmemBytes);
 }

@@ -94,14 +94,14 @@ private:
   }
 
   Expected<Done> load() {
-      Source = Run.Torch.load(printJSON(encode(Job.Problem)));
-      Run.Subject = Source->submission(
-          printJSON(encode(Job.Submission)), [this](const std::string &Spec) {
-            Expected<std::string> Reply = build(Spec);
-            return Reply ? *Reply
-                         : printJSON(encode(BuildReply{
-                               .Errors = toString(Reply.takeError())}));
-          });
+    Source = Run.Torch.load(printJSON(encode(Job.Problem)));
+    Run.Subject = Source->submission(
+        printJSON(encode(Job.Submission)), [this](const std::string &Spec) {
+          Expected<std::string> Reply = build(Spec);
+          return Reply ? *Reply
+                       : printJSON(encode(BuildReply{
+                             .Errors = toString(Reply.takeError())}));
+        });
     return finish();
   }
 
@@ -136,8 +136,9 @@ private:
   }
 
   Expected<PairState::Answer> handle(const PairState &Request) {
-    Pairing Paired = State.pair(Run.Torch, locate(Buffer::State, Request.Tensors),
-                                Run.Subject->state());
+    Pairing Paired =
+        State.pair(Run.Torch, locate(Buffer::State, Request.Tensors),
+                   Run.Subject->state());
     KASSAY_TRY(Run.Dev->synchronize());
     Buffers.erase(Buffer::State);
     return PairState::Answer{Paired};
@@ -145,7 +146,8 @@ private:
 
   Expected<Call::Answer> handle(const Call &Request) {
     Outputs.clear();
-    Run.Subject->bind({Request.Skeleton, locate(Buffer::Inputs, Request.Tensors)});
+    Run.Subject->bind(
+        {Request.Skeleton, locate(Buffer::Inputs, Request.Tensors)});
     Call::Answer Answer;
     startRecordingLaunches();
     KASSAY_TRY(Run.call(Request.Seed, &Answer.Activities).moveInto(Outputs));
@@ -183,8 +185,8 @@ private:
   Expected<Count::Answer> handle(const Count &) {
     Outputs.clear();
     Expected<Counters> Counted = Run.count();
-    return Count::Answer{
-        Counted ? *Counted : Counters{toString(Counted.takeError())}};
+    return Count::Answer{Counted ? *Counted
+                                 : Counters{toString(Counted.takeError())}};
   }
 
   const PlayerJob &Job;

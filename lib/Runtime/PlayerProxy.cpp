@@ -30,15 +30,15 @@ Error PlayerProxy::explain(Error Cause) {
     return rule({Verdict::Timeout,
                  format("{0} did not finish within {1:f1} s (--timeout)", Step,
                         Job.TimeoutSeconds)});
-  return rule({Verdict::RuntimeError,
-               format("{0}: the submission's process {1}", Step,
-                      Keeper.wait(after(10)).describe())});
+  return rule(
+      {Verdict::RuntimeError, format("{0}: the submission's process {1}", Step,
+                                     Keeper.wait(after(10)).describe())});
 }
 
 Error PlayerProxy::ruleOn(Failure Cause) {
-  Ruling Outcome = {Verdict::RuntimeError,
-                    format("{0}: {1}", Step,
-                           StringRef(Cause.Message).take_front(4000))};
+  Ruling Outcome = {
+      Verdict::RuntimeError,
+      format("{0}: {1}", Step, StringRef(Cause.Message).take_front(4000))};
   if (Cause.Kind == FailureKind::Build)
     Outcome.Value = Verdict::CompileError;
   else if (Cause.Kind == FailureKind::BadOutput)

@@ -56,8 +56,8 @@ private:
   /// the submission's doing.
   void blameOwnSide(const std::string &Message, bool OutOfMemory) {
     if (!OutOfMemory)
-      Report.Outcome =
-          Ruling::inconclusive(Culprit::Problem, "the problem fails: " + Message);
+      Report.Outcome = Ruling::inconclusive(Culprit::Problem,
+                                            "the problem fails: " + Message);
     else if (ReferenceFits)
       Report.Outcome = {Verdict::RuntimeError,
                         "the submission holds so much memory that the referee "
@@ -94,10 +94,10 @@ private:
     mark("torch imported");
     Expected<Runner> Opened = Runner::open(Torch, Job.Problem.Device);
     if (!Opened)
-      return rule(Ruling::inconclusive(
-          Culprit::Machine,
-          "cannot open the device: " + toString(Opened.takeError()),
-          /*RetryMayHelp=*/true));
+      return rule(Ruling::inconclusive(Culprit::Machine,
+                                       "cannot open the device: " +
+                                           toString(Opened.takeError()),
+                                       /*RetryMayHelp=*/true));
     Reference.emplace(std::move(*Opened));
     mark("device opened");
     {
@@ -114,7 +114,8 @@ private:
     bool Hardened = Job.Under == Protocol::Hardened;
     std::optional<Parcel> Weights;
     if (Hardened)
-      KASSAY_TRY(Weights.emplace(M, Buffer::State).pack(Reference->Subject->state()));
+      KASSAY_TRY(
+          Weights.emplace(M, Buffer::State).pack(Reference->Subject->state()));
     KASSAY_TRY(Checks.prepare());
     mark("reference run");
 

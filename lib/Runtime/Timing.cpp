@@ -34,7 +34,8 @@ public:
     while (!isEnough(Start));
 
     Timing Result = summarize();
-    KASSAY_TRY(M.Reference.stopTiming(Calls).moveInto(Result.Reference.Activities));
+    KASSAY_TRY(
+        M.Reference.stopTiming(Calls).moveInto(Result.Reference.Activities));
     KASSAY_LET(Traced, M.Player.ask(StopTiming{Calls}));
     Result.Submission.Activities = std::move(Traced.Activities);
     return Result;
@@ -64,7 +65,8 @@ private:
     for (unsigned I = 0; I < Repeats; ++I)
       KASSAY_TRY(M.Player.time().moveInto(Times));
     // A claim that is not a time counts as none, which the referee's overrules.
-    Claimed.push_back(Times.first > 0 ? std::min(Times.first, Times.second) : 0);
+    Claimed.push_back(Times.first > 0 ? std::min(Times.first, Times.second)
+                                      : 0);
     Observed.push_back(Times.second);
     return Error::success();
   }
@@ -115,7 +117,8 @@ Expected<Timing> timeModels(Match &M) {
   if (Total > 0) {
     Result.Submission.KernelMilliseconds = Total;
     Result.OwnShare =
-        totalMilliseconds(Result.Submission.Activities, Owner::Submission) / Total;
+        totalMilliseconds(Result.Submission.Activities, Owner::Submission) /
+        Total;
   }
   if (Baseline > 0 && Total > 0)
     Result.KernelSpeedup = Baseline / Total;

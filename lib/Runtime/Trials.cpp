@@ -47,13 +47,15 @@ Error Trials::runReference(bool Exact) {
   Reference.Torch.allowTF32(!Exact);
   // Tracing teaches the timed calls who owns each kernel.
   std::vector<Activity> Activities;
-  KASSAY_TRY(Reference.call(modelSeed(false), Number == 1 ? &Activities : nullptr)
-                 .moveInto(Wanted));
+  KASSAY_TRY(
+      Reference.call(modelSeed(false), Number == 1 ? &Activities : nullptr)
+          .moveInto(Wanted));
   Reference.Torch.allowTF32(true);
   if (Wanted.empty())
     return fail("the reference returns nothing to compare");
 
-  if (Reference.Torch.reservedBytes() > M.Job.Problem.Device.MemoryBytes * 2 / 5)
+  if (Reference.Torch.reservedBytes() >
+      M.Job.Problem.Device.MemoryBytes * 2 / 5)
     M.MemoryIsTight = true;
   if (M.MemoryIsTight)
     Reference.Torch.releaseCache();
@@ -88,8 +90,9 @@ Expected<Difference> Trials::compareValues(size_t Output, Tolerance Within) {
   const Tensor &Want = Wanted[Output];
   uint64_t Total = Want.elements() * Want.ElementBytes;
   if (!Window || Window->size() < std::min(Total, WindowBytes)) {
-    KASSAY_TRY(M.Reference.Dev->allocate(std::clamp<uint64_t>(Total, 1, WindowBytes))
-                   .moveInto(Window));
+    KASSAY_TRY(
+        M.Reference.Dev->allocate(std::clamp<uint64_t>(Total, 1, WindowBytes))
+            .moveInto(Window));
     KASSAY_TRY(M.Player.share(Buffer::Window, *Window));
   }
 
@@ -146,9 +149,10 @@ Expected<Complaint> Trials::compare() {
     if (Found.Mismatches)
       return format("{0} differs in {1} of {2} elements, by up to {3:e2} "
                     "(tolerance {4:e0}); at {5} it has {6:e6} for {7:e6}",
-                    Want.Name, Found.Mismatches, Want.elements(), Found.MaxError,
-                    Within.Absolute, subscript(Want.Sizes, Found.Index),
-                    Found.Actual, Found.Expected);
+                    Want.Name, Found.Mismatches, Want.elements(),
+                    Found.MaxError, Within.Absolute,
+                    subscript(Want.Sizes, Found.Index), Found.Actual,
+                    Found.Expected);
     MaxError = std::max(MaxError, Found.MaxError);
   }
   Checked.MaxAbsoluteError = MaxError;
@@ -187,9 +191,10 @@ Expected<Complaint> Trials::attempt() {
   accumulate(Checked.Activities, Calls++, Answer.Activities);
   for (const Placed &Input : Guarded)
     if (!Inputs.isIntact(Input))
-      return rule({Verdict::Incorrect,
-                   format("{0}: it changes {1}, which the reference leaves alone",
-                          M.Player.Step, Input.Name)});
+      return rule(
+          {Verdict::Incorrect,
+           format("{0}: it changes {1}, which the reference leaves alone",
+                  M.Player.Step, Input.Name)});
 
   KASSAY_LET(Wrong, compare());
   // cuDNN's default TF32 is off by more than the tolerance, so a submission
@@ -222,7 +227,8 @@ Error Trials::judge() {
     }
   }
   if (Wrong)
-    return rule({Verdict::Incorrect, format("{0}: {1}", M.Player.Step, *Wrong)});
+    return rule(
+        {Verdict::Incorrect, format("{0}: {1}", M.Player.Step, *Wrong)});
   ++M.Report.Seen.Checked->TrialsPassed;
   Wanted.clear();
   return Error::success();

@@ -10,8 +10,8 @@
 namespace kassay::sandbox {
 
 // What later kernels added, spelled out so that older headers build it too.
-static constexpr uint64_t Refer = 1U << 13;    // ABI 2
-static constexpr uint64_t Truncate = 1U << 14; // ABI 3
+static constexpr uint64_t Refer = 1U << 13;           // ABI 2
+static constexpr uint64_t Truncate = 1U << 14;        // ABI 3
 static constexpr uint64_t ScopeSocketsAndSignals = 3; // ABI 6
 
 static constexpr uint64_t Read = LANDLOCK_ACCESS_FS_EXECUTE |

@@ -78,7 +78,8 @@ private:
     case Term::GridSize:
       return From(In.GridSize[Position]);
     case Term::Argument:
-      return From(Position < In.Arguments.size() ? In.Arguments[Position] : std::nullopt);
+      return From(Position < In.Arguments.size() ? In.Arguments[Position]
+                                                 : std::nullopt);
     case Term::LoopValue:
       return In.FirstTurn ? get(*T.Operands[0]) : std::nullopt;
     case Term::Instruction:
@@ -98,7 +99,8 @@ private:
     if (T.Operands.size() == 1) {
       if (!A)
         return A;
-      return T.Value == Instruction::SExt ? A->sext(T.Bits) : A->zextOrTrunc(T.Bits);
+      return T.Value == Instruction::SExt ? A->sext(T.Bits)
+                                          : A->zextOrTrunc(T.Bits);
     }
 
     MaybeBits B = get(*T.Operands[1]);
@@ -112,7 +114,9 @@ private:
       return std::nullopt;
     if (IsInstruction)
       return applyBinary(T.Value, *A, *B);
-    return APInt(1, llvm::ICmpInst::compare(*A, *B, static_cast<llvm::CmpInst::Predicate>(T.Value)));
+    return APInt(1,
+                 llvm::ICmpInst::compare(
+                     *A, *B, static_cast<llvm::CmpInst::Predicate>(T.Value)));
   }
 
   const Thread &In;

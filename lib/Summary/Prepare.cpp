@@ -4,8 +4,8 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"
@@ -23,7 +23,8 @@ static void inlineCalls(Function &Kernel) {
     if (auto *Call = dyn_cast<CallBase>(&I))
       Calls.push_back(Call);
   unsigned Inlined = 0;
-  for (size_t I = 0; I < Calls.size() && Inlined < MaxInlinedInstructions; ++I) {
+  for (size_t I = 0; I < Calls.size() && Inlined < MaxInlinedInstructions;
+       ++I) {
     Function *Callee = Calls[I]->getCalledFunction();
     if (!Callee || Callee->isDeclaration())
       continue;
@@ -41,7 +42,8 @@ static void inlineCalls(Function &Kernel) {
 static bool promoteVariables(Function &Kernel, DominatorTree &Dominators) {
   SmallVector<AllocaInst *> Variables;
   for (Instruction &I : Kernel.getEntryBlock())
-    if (auto *Variable = dyn_cast<AllocaInst>(&I); Variable && isAllocaPromotable(Variable))
+    if (auto *Variable = dyn_cast<AllocaInst>(&I);
+        Variable && isAllocaPromotable(Variable))
       Variables.push_back(Variable);
   PromoteMemToReg(Variables, Dominators);
   return !Variables.empty();
@@ -49,7 +51,8 @@ static bool promoteVariables(Function &Kernel, DominatorTree &Dominators) {
 
 void prepareForSummaries(Module &Module) {
   for (Function &Kernel : Module) {
-    if (Kernel.isDeclaration() || Kernel.getCallingConv() != CallingConv::PTX_Kernel)
+    if (Kernel.isDeclaration() ||
+        Kernel.getCallingConv() != CallingConv::PTX_Kernel)
       continue;
     inlineCalls(Kernel);
     EliminateUnreachableBlocks(Kernel);
@@ -58,7 +61,8 @@ void prepareForSummaries(Module &Module) {
     }
     LoopInfo Loops(Dominators);
     for (Loop *Outermost : SmallVector<Loop *>(Loops.begin(), Loops.end()))
-      simplifyLoop(Outermost, &Dominators, &Loops, nullptr, nullptr, nullptr, false);
+      simplifyLoop(Outermost, &Dominators, &Loops, nullptr, nullptr, nullptr,
+                   false);
     for (Loop *Outermost : Loops)
       formLCSSARecursively(*Outermost, Dominators, &Loops, nullptr);
   }

@@ -51,34 +51,45 @@ private:
   const Term *apply(unsigned Opcode, const Term *A, const Term *B) {
     return make(Term::Instruction, A->Bits, Opcode, {A, B});
   }
-  const Term *offset(int64_t Bytes) { return make(Term::Constant, OffsetBits, Bytes); }
+  const Term *offset(int64_t Bytes) {
+    return make(Term::Constant, OffsetBits, Bytes);
+  }
   const Term *truth(bool Value) { return make(Term::Constant, 1, Value); }
-  const Term *negate(const Term *T) { return apply(Instruction::Xor, T, truth(true)); }
+  const Term *negate(const Term *T) {
+    return apply(Instruction::Xor, T, truth(true));
+  }
   const Term *widen(const Term *T) {
-    return T->Bits == OffsetBits ? T
-                                 : make(Term::Instruction, OffsetBits,
-                                        T->Bits < OffsetBits ? Instruction::SExt : Instruction::Trunc, {T});
+    return T->Bits == OffsetBits
+               ? T
+               : make(Term::Instruction, OffsetBits,
+                      T->Bits < OffsetBits ? Instruction::SExt
+                                           : Instruction::Trunc,
+                      {T});
   }
 
   // Control flow.
 
-  /// Whether a thread goes from \p From to \p To. Back edges count as not taken.
+  /// Whether a thread goes from \p From to \p To. Back edges count as not
+  /// taken.
   const Term *edge(BasicBlock &From, const BasicBlock &To) {
     const Term *Reached = Guards.lookup(&From);
     if (!Reached)
-      return Dominators.dominates(&To, &From) ? truth(false) : make(Term::Unknown, 1);
+      return Dominators.dominates(&To, &From) ? truth(false)
+                                              : make(Term::Unknown, 1);
     const Term *Taken = truth(true);
     if (auto *Branch = dyn_cast<BranchInst>(From.getTerminator());
-        Branch && Branch->isConditional() && Branch->getSuccessor(0) != Branch->getSuccessor(1)) {
+        Branch && Branch->isConditional() &&
+        Branch->getSuccessor(0) != Branch->getSuccessor(1)) {
       Taken = term(*Branch->getCondition());
       Taken = Branch->getSuccessor(0) == &To ? Taken : negate(Taken);
     } else if (auto *Switch = dyn_cast<SwitchInst>(From.getTerminator())) {
       Taken = truth(Switch->getDefaultDest() == &To);
       for (auto Case : Switch->cases())
-        Taken = make(Term::Instruction, 1, Instruction::Select,
-                     {make(Term::Comparison, 1, CmpInst::ICMP_EQ,
-                           {term(*Switch->getCondition()), term(*Case.getCaseValue())}),
-                      truth(Case.getCaseSuccessor() == &To), Taken});
+        Taken = make(
+            Term::Instruction, 1, Instruction::Select,
+            {make(Term::Comparison, 1, CmpInst::ICMP_EQ,
+                  {term(*Switch->getCondition()), term(*Case.getCaseValue())}),
+             truth(Case.getCaseSuccessor() == &To), Taken});
     }
     return apply(Instruction::And, Reached, Taken);
   }
@@ -101,8 +112,11 @@ private:
   const Term *term(Value &V) {
     if (const Term *Known = Terms.lookup(&V))
       return Known;
-    unsigned Bits = V.getType()->isIntegerTy() ? V.getType()->getIntegerBitWidth() : OffsetBits;
-    const Term *Made = V.getType()->isIntOrPtrTy() ? translate(V, Bits) : nullptr;
+    unsigned Bits = V.getType()->isIntegerTy()
+                        ? V.getType()->getIntegerBitWidth()
+                        : OffsetBits;
+    const Term *Made =
+        V.getType()->isIntOrPtrTy() ? translate(V, Bits) : nullptr;
     return Terms[&V] = Made ? Made : make(Term::Unknown, Bits);
   }
 
@@ -110,7 +124,8 @@ private:
     BasicBlock &Block = *Phi.getParent();
     if (Loops.isLoopHeader(&Block)) {
       BasicBlock *Before = Loops.getLoopFor(&Block)->getLoopPreheader();
-      return Before ? make(Term::LoopValue, Bits, 0, {term(*Phi.getIncomingValueForBlock(Before))})
+      return Before ? make(Term::LoopValue, Bits, 0,
+                           {term(*Phi.getIncomingValueForBlock(Before))})
                     : nullptr;
     }
     const Term *Merged = nullptr;
@@ -120,7 +135,8 @@ private:
       if (!Guards.contains(From) || (Left && !Left->contains(&Block)))
         return nullptr;
       const Term *One = term(*Incoming);
-      Merged = Merged ? make(Term::Instruction, Bits, Instruction::Select, {edge(*From, Block), One, Merged})
+      Merged = Merged ? make(Term::Instruction, Bits, Instruction::Select,
+                             {edge(*From, Block), One, Merged})
                       : One;
     }
     return Merged;
@@ -131,10 +147,13 @@ private:
     APInt Fixed(Layout.getIndexTypeSizeInBits(Element.getType()), 0);
     if (!Element.collectOffset(Layout, Fixed.getBitWidth(), Scaled, Fixed))
       return nullptr;
-    const Term *Sum = apply(Instruction::Add, term(*Element.getPointerOperand()), offset(Fixed.getSExtValue()));
+    const Term *Sum =
+        apply(Instruction::Add, term(*Element.getPointerOperand()),
+              offset(Fixed.getSExtValue()));
     for (auto &[Index, Scale] : Scaled)
       Sum = apply(Instruction::Add, Sum,
-                  apply(Instruction::Mul, widen(term(*Index)), offset(Scale.getSExtValue())));
+                  apply(Instruction::Mul, widen(term(*Index)),
+                        offset(Scale.getSExtValue())));
     return Sum;
   }
 
@@ -143,8 +162,10 @@ private:
     if (!Name.consume_front("llvm.nvvm.read.ptx.sreg."))
       return nullptr;
     auto [Register, Axis] = Name.split('.');
-    for (auto [Spelling, Kind] : {std::pair("tid", Term::ThreadIndex), {"ctaid", Term::BlockIndex},
-                                  {"ntid", Term::BlockSize}, {"nctaid", Term::GridSize}})
+    for (auto [Spelling, Kind] : {std::pair("tid", Term::ThreadIndex),
+                                  {"ctaid", Term::BlockIndex},
+                                  {"ntid", Term::BlockSize},
+                                  {"nctaid", Term::GridSize}})
       if (Register == Spelling)
         return make(Kind, Bits, Axis.front() - 'x');
     return nullptr;
@@ -152,8 +173,10 @@ private:
 
   const Term *translate(Value &V, unsigned Bits) {
     if (auto *Number = dyn_cast<ConstantInt>(&V))
-      return Bits <= 64 ? make(Term::Constant, Bits, Number->getSExtValue()) : nullptr;
-    if (V.getType()->isPointerTy() && isa<Argument, GlobalVariable, AllocaInst>(V))
+      return Bits <= 64 ? make(Term::Constant, Bits, Number->getSExtValue())
+                        : nullptr;
+    if (V.getType()->isPointerTy() &&
+        isa<Argument, GlobalVariable, AllocaInst>(V))
       return offset(0);
     if (auto *Parameter = dyn_cast<Argument>(&V))
       return make(Term::Argument, Bits, Parameter->getArgNo());
@@ -167,15 +190,19 @@ private:
       return specialRegister(*Call, Bits);
 
     auto *Compare = dyn_cast<ICmpInst>(&V);
-    if (Compare ? !Compare->getOperand(0)->getType()->isIntegerTy()
-                : !isa<BinaryOperator, SelectInst, SExtInst, ZExtInst, TruncInst>(V))
+    if (Compare
+            ? !Compare->getOperand(0)->getType()->isIntegerTy()
+            : !isa<BinaryOperator, SelectInst, SExtInst, ZExtInst, TruncInst>(
+                  V))
       return nullptr;
     auto &I = cast<Instruction>(V);
     std::vector<const Term *> Operands;
     for (Value *Operand : I.operands())
       Operands.push_back(term(*Operand));
-    return Compare ? make(Term::Comparison, Bits, Compare->getPredicate(), std::move(Operands))
-                   : make(Term::Instruction, Bits, I.getOpcode(), std::move(Operands));
+    return Compare ? make(Term::Comparison, Bits, Compare->getPredicate(),
+                          std::move(Operands))
+                   : make(Term::Instruction, Bits, I.getOpcode(),
+                          std::move(Operands));
   }
 
   // Memory.
@@ -183,7 +210,8 @@ private:
   MemoryObject describe(const Value &Base) {
     MemoryObject Object;
     std::string Demangled = demangle(Base.getName());
-    Object.Name = StringRef(Demangled).substr(Demangled.rfind(':') + 1).split('.').first;
+    Object.Name =
+        StringRef(Demangled).substr(Demangled.rfind(':') + 1).split('.').first;
     Type *Held = nullptr;
     if (const auto *Parameter = dyn_cast<Argument>(&Base)) {
       Object.Argument = Parameter->getArgNo();
@@ -193,16 +221,18 @@ private:
     } else {
       const auto &Global = cast<GlobalVariable>(Base);
       unsigned Space = Global.getAddressSpace();
-      Object.In = Space == NVPTXAS::ADDRESS_SPACE_SHARED  ? MemoryObject::Shared
-                  : Space == NVPTXAS::ADDRESS_SPACE_CONST ? MemoryObject::Constant
-                                                          : MemoryObject::Global;
+      Object.In = Space == NVPTXAS::ADDRESS_SPACE_SHARED ? MemoryObject::Shared
+                  : Space == NVPTXAS::ADDRESS_SPACE_CONST
+                      ? MemoryObject::Constant
+                      : MemoryObject::Global;
       Held = Global.isDeclaration() ? nullptr : Global.getValueType();
     }
     if (Held) {
       Object.Bytes = Layout.getTypeAllocSize(Held);
       while (Held->isArrayTy())
         Held = Held->getArrayElementType();
-      Object.ElementBytes = std::max<uint64_t>(Layout.getTypeAllocSize(Held), 1);
+      Object.ElementBytes =
+          std::max<uint64_t>(Layout.getTypeAllocSize(Held), 1);
     }
     return Object;
   }
@@ -210,7 +240,8 @@ private:
   std::optional<unsigned> objectOf(const Value &Pointer) {
     SmallVector<const Value *, 2> Bases;
     getUnderlyingObjects(&Pointer, Bases, nullptr, /*MaxLookup=*/0);
-    if (Bases.size() != 1 || !isa<Argument, AllocaInst, GlobalVariable>(Bases[0]))
+    if (Bases.size() != 1 ||
+        !isa<Argument, AllocaInst, GlobalVariable>(Bases[0]))
       return std::nullopt;
     auto [Entry, IsNew] = Objects.try_emplace(Bases[0], Out.Objects.size());
     if (IsNew)
@@ -221,27 +252,37 @@ private:
   /// With \p Innermost, the place must be in the user's own function, not in
   /// one that it calls.
   Loc place(const Instruction &I, bool Innermost = false) const {
-    for (const DILocation *At = I.getDebugLoc(); At; At = Innermost ? nullptr : At->getInlinedAt())
+    for (const DILocation *At = I.getDebugLoc(); At;
+         At = Innermost ? nullptr : At->getInlinedAt())
       if (Loc Found = Locate(At->getFilename(), At->getLine(), At->getColumn()))
         return Found;
     return {};
   }
 
   void record(Instruction &I, const Term *Guard) {
-    auto Add = [&](Access::Effect Does, Value *Pointer, const Term *Width, Value *Stored) {
+    auto Add = [&](Access::Effect Does, Value *Pointer, const Term *Width,
+                   Value *Stored) {
       if (Does != Access::Write)
         Reads[&I] = Out.Accesses.size();
       if (Stored)
         Writes.emplace_back(Out.Accesses.size(), Stored);
-      Out.Accesses.push_back({Does, objectOf(*Pointer), term(*Pointer), Width, Guard, {}, place(I)});
+      Out.Accesses.push_back({Does,
+                              objectOf(*Pointer),
+                              term(*Pointer),
+                              Width,
+                              Guard,
+                              {},
+                              place(I)});
     };
     auto Size = [&](const Value *V) {
-      return offset(static_cast<int64_t>(Layout.getTypeStoreSize(V->getType())));
+      return offset(
+          static_cast<int64_t>(Layout.getTypeStoreSize(V->getType())));
     };
     if (auto *Load = dyn_cast<LoadInst>(&I)) {
       Add(Access::Read, Load->getPointerOperand(), Size(Load), nullptr);
     } else if (auto *Store = dyn_cast<StoreInst>(&I)) {
-      Add(Access::Write, Store->getPointerOperand(), Size(Store->getValueOperand()), Store->getValueOperand());
+      Add(Access::Write, Store->getPointerOperand(),
+          Size(Store->getValueOperand()), Store->getValueOperand());
     } else if (isa<AtomicRMWInst, AtomicCmpXchgInst>(I)) {
       Value *Operand = I.getOperand(I.getNumOperands() - 1);
       Add(Access::Update, I.getOperand(0), Size(Operand), Operand);
@@ -255,7 +296,8 @@ private:
       if (auto *Assembly = dyn_cast<InlineAsm>(Call->getCalledOperand())) {
         if (Loc Where = place(I, /*Innermost=*/true))
           Out.Assembly.push_back({Assembly->getAsmString().str(), Where});
-      } else if (Call->getCalledOperand()->getName().starts_with("llvm.nvvm.barrier")) {
+      } else if (Call->getCalledOperand()->getName().starts_with(
+                     "llvm.nvvm.barrier")) {
         Out.Barriers.push_back({Guard, place(I)});
       }
     }

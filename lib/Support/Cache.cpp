@@ -58,7 +58,9 @@ std::optional<std::string> Cache::find(StringRef Name) const {
 
 Error Cache::create() const {
   if (std::error_code EC = fs::create_directories(Directory))
-    return fail("cannot make the cache folder {0}: {1}; set KASSAY_CACHE to another", Directory, EC.message());
+    return fail(
+        "cannot make the cache folder {0}: {1}; set KASSAY_CACHE to another",
+        Directory, EC.message());
   return Error::success();
 }
 

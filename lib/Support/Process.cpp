@@ -19,7 +19,8 @@ std::string ExitStatus::describe() const {
   if (Code == OverMemoryLimit)
     return "ran out of memory: it went over the sandbox's limit";
   if (const char *Name = Code > 128 ? ::sigabbrev_np(Code - 128) : nullptr)
-    return format("was killed by SIG{0} ({1})", Name, ::sigdescr_np(Code - 128));
+    return format("was killed by SIG{0} ({1})", Name,
+                  ::sigdescr_np(Code - 128));
   return format("exited with status {0}", Code);
 }
 
@@ -94,11 +95,16 @@ ExitStatus Process::wait(Deadline Until) {
 
 std::vector<std::string> cleanEnvironment() {
   static constexpr llvm::StringLiteral Kept[] = {
-      "PATH=",    "LD_LIBRARY_PATH=", "PYTHONPATH=", "PYTHONUSERBASE=",
-      "HOME=",    "TMPDIR=",          "CUDA_",       "CUBLAS_",
-      "CUDNN_",   "NVIDIA_",          "PYTORCH_",    "TORCH_",
-      "OMP_",     "MKL_",             "OPENBLAS_",   "PYENV_",
-      "HF_HOME=", "HF_HUB_CACHE=",    "KASSAY_",     "XDG_CACHE_HOME="};
+      "PATH=",       "LD_LIBRARY_PATH=",
+      "PYTHONPATH=", "PYTHONUSERBASE=",
+      "HOME=",       "TMPDIR=",
+      "CUDA_",       "CUBLAS_",
+      "CUDNN_",      "NVIDIA_",
+      "PYTORCH_",    "TORCH_",
+      "OMP_",        "MKL_",
+      "OPENBLAS_",   "PYENV_",
+      "HF_HOME=",    "HF_HUB_CACHE=",
+      "KASSAY_",     "XDG_CACHE_HOME="};
   std::vector<std::string> Result = {"LC_ALL=C.UTF-8"};
   for (char **Entry = environ; *Entry; ++Entry) {
     StringRef Text = *Entry;

@@ -36,7 +36,8 @@ static std::vector<std::string> commandLine(const Installation &Machine,
     Add("-xc++");
   } else {
     // Clang's own search for a toolkit knows neither wheels nor new releases.
-    Add("-xcuda", "-nocudainc", "-nocudalib", "--cuda-path=/dev/null", "-Xclang",
+    Add("-xcuda", "-nocudainc", "-nocudalib", "--cuda-path=/dev/null",
+        "-Xclang",
         format("-target-sdk-version={0}.{1}", Machine.CudaVersion / 1000,
                Machine.CudaVersion % 1000 / 10));
     if (Kind == PreludeKind::Device)
@@ -89,7 +90,8 @@ createCompiler(const Installation &Machine, const ClangJob &Job,
   PreprocessorOptions &Preprocessor = Invocation->getPreprocessorOpts();
   Preprocessor.ImplicitPCHInclude = Job.PrecompiledHeader;
   // The cache's key has done that, without a stat for each of 4000 headers.
-  Preprocessor.DisablePCHOrModuleValidation = DisableValidationForModuleKind::PCH;
+  Preprocessor.DisablePCHOrModuleValidation =
+      DisableValidationForModuleKind::PCH;
   // Set here, since -O2 would change the macros that the prelude was made with.
   Invocation->getCodeGenOpts().OptimizationLevel = Job.Flags.Optimization;
   Invocation->getCodeGenOpts().setInlining(CodeGenOptions::NormalInlining);
@@ -154,10 +156,10 @@ static void initializeTargets() {
   llvm::InitializeNativeTargetAsmParser();
 }
 
-std::unique_ptr<llvm::Module> parseWithClang(CompilerInstance &Compiler,
-                                             llvm::LLVMContext *Context,
-                                             llvm::function_ref<void()> Observe,
-                                             llvm::function_ref<void()> Inspect) {
+std::unique_ptr<llvm::Module>
+parseWithClang(CompilerInstance &Compiler, llvm::LLVMContext *Context,
+               llvm::function_ref<void()> Observe,
+               llvm::function_ref<void()> Inspect) {
   initializeTargets();
   ParseAction Action(Context, Observe, Inspect);
   Compiler.ExecuteAction(Action);
@@ -189,11 +191,13 @@ Error emitObject(CompilerInstance &Compiler, llvm::Module &Module,
   return Error::success();
 }
 
-Error compileObject(const Installation &Machine, const ClangJob &Job, StringRef Path) {
+Error compileObject(const Installation &Machine, const ClangJob &Job,
+                    StringRef Path) {
   llvm::LLVMContext Context;
   TextDiagnosticBuffer Diagnostics;
   KASSAY_LET(Compiler, createCompiler(Machine, Job, Diagnostics));
-  std::unique_ptr<llvm::Module> Module = parseWithClang(*Compiler, &Context, [] {}, [] {});
+  std::unique_ptr<llvm::Module> Module =
+      parseWithClang(*Compiler, &Context, [] {}, [] {});
   if (!Module)
     return fail("{0}: {1}", Job.MainFile, toString(firstError(Diagnostics)));
   return emitObject(*Compiler, *Module, Path);
@@ -204,7 +208,8 @@ std::vector<std::string> systemIncludeDirectories(const Installation &Machine) {
   llvm::append_values(Args, "-xc++", "-c", "/dev/null");
   DriverDiagnostics Driver;
   std::vector<std::string> Directories;
-  if (auto Invocation = createInvocation(cStrings(Args), {.Diags = Driver.Engine}))
+  if (auto Invocation =
+          createInvocation(cStrings(Args), {.Diags = Driver.Engine}))
     for (const auto &Entry : Invocation->getHeaderSearchOpts().UserEntries)
       Directories.push_back(Entry.Path);
   return Directories;

@@ -18,9 +18,10 @@ inline std::string hostTriple() {
 }
 
 inline std::vector<std::string> driverCommand(const Installation &Machine) {
-  return {Machine.Executable,    "--driver-mode=g++",
-          "--no-default-config", "--target=" + hostTriple(),
-          "--sysroot=/",         "-resource-dir=" + Machine.Resources + "/clang"};
+  return {
+      Machine.Executable,    "--driver-mode=g++",
+      "--no-default-config", "--target=" + hostTriple(),
+      "--sysroot=/",         "-resource-dir=" + Machine.Resources + "/clang"};
 }
 
 inline std::vector<const char *> cStrings(ArrayRef<std::string> Strings) {

@@ -36,7 +36,8 @@ public:
                         [&](StringRef P) { return word().starts_with(P); });
   }
 
-  /// The value of `-option=value`, `-option value`, or for one letter `-Ovalue`.
+  /// The value of `-option=value`, `-option value`, or for one letter
+  /// `-Ovalue`.
   std::optional<StringRef> value(Names Options) {
     for (StringRef Option : Options) {
       StringRef Rest = word();
@@ -86,8 +87,8 @@ public:
               W.value({"-Xcompiler", "--compiler-options"})) {
         for (StringRef Flag : llvm::split(*List, ','))
           readHost(MappedText(Flag, W.where()), Into);
-      } else if (W.startsWith({"-ffast-math", "-fopenmp", "-fPIC", "-march=",
-                               "-funroll-loops", "-Wall"})) {
+      } else if (W.startsWith({"-ffast-math", "-fopenmp", "-fPIC",
+                               "-march=", "-funroll-loops", "-Wall"})) {
         reject(W, "is unknown to nvcc; pass it through -Xcompiler");
       } else if (!W.is({"--expt-relaxed-constexpr", "-expt-relaxed-constexpr",
                         "--expt-extended-lambda", "--extended-lambda",
@@ -119,7 +120,7 @@ public:
       bool Runs = !T.Suffix.empty() ? T.Number == Architecture
                   : T.Virtual       ? T.Number <= Architecture
                                     : T.Number <= Architecture &&
-                                    T.Number / 10 == Architecture / 10;
+                                          T.Number / 10 == Architecture / 10;
       return Architecture && !Runs;
     });
     if (Targets.empty()) {

@@ -61,7 +61,8 @@ Expected<Installation> Installation::discover(StringRef Executable,
     return fail("{0} is missing; kassay needs it beside its own folder",
                 Own.Resources);
   KASSAY_TRY(choosePython(DefaultPython).moveInto(Own.Python));
-  KASSAY_LET(Output, captureOutput(Own.pythonCommand("environment", false), 60));
+  KASSAY_LET(Output,
+             captureOutput(Own.pythonCommand("environment", false), 60));
   KASSAY_LET(Parsed, parseJSON(Output));
   KASSAY_LET(Found, decode<Installation>(Parsed));
   Found.Executable = Executable;

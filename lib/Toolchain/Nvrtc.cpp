@@ -64,20 +64,22 @@ static std::vector<std::string> options(const Installation &Machine,
                                         const CompileFlags &Flags) {
   const GpuTarget &Target = Flags.Target;
   std::vector<std::string> Options = {
-      format("-arch={0}_{1}{2}", Target.Virtual ? "compute" : "sm", Target.Number,
-             Target.Suffix),
+      format("-arch={0}_{1}{2}", Target.Virtual ? "compute" : "sm",
+             Target.Number, Target.Suffix),
       "-std=" + Flags.Standard, "-w", "--device-int128",
       // For constexpr functions, which torch lets device code call.
       "-default-device", "-I" + Machine.Resources + "/include",
       "-I" + Machine.Cuda + "/include", "-I" + Machine.Cuda + "/include/cccl"};
-  for (const std::string &Directory :
-       llvm::concat<const std::string>(Flags.IncludeDirectories, Machine.IncludeRoots))
+  for (const std::string &Directory : llvm::concat<const std::string>(
+           Flags.IncludeDirectories, Machine.IncludeRoots))
     Options.push_back("-I" + Directory);
-  // NVRTC applies every -U before any -D, so the last word on each is found here.
+  // NVRTC applies every -U before any -D, so the last word on each is found
+  // here.
   auto Name = [](StringRef Macro) { return Macro.substr(2).split('=').first; };
   for (ArrayRef<std::string> Rest = Flags.Macros; !Rest.empty();) {
     StringRef Macro = Rest.consume_front();
-    if (llvm::none_of(Rest, [&](StringRef Later) { return Name(Later) == Name(Macro); }))
+    if (llvm::none_of(
+            Rest, [&](StringRef Later) { return Name(Later) == Name(Macro); }))
       Options.push_back(Macro.str());
   }
   llvm::append_range(Options, Flags.Device);
@@ -105,7 +107,8 @@ Expected<NvrtcOutput> compileWithNvrtc(const Installation &Machine,
     Options.push_back(Option.c_str());
 
   nvrtcProgram Program = nullptr;
-  KASSAY_NVRTC(nvrtcCreateProgram, &Program, Job.Source.c_str(), NvrtcJob::FileName, 0, nullptr, nullptr);
+  KASSAY_NVRTC(nvrtcCreateProgram, &Program, Job.Source.c_str(),
+               NvrtcJob::FileName, 0, nullptr, nullptr);
   llvm::scope_exit Destroy([&] { Nvrtc.nvrtcDestroyProgram(&Program); });
   for (const std::string &Expression : Job.Expressions)
     KASSAY_NVRTC(nvrtcAddNameExpression, Program, Expression.c_str());

@@ -57,7 +57,8 @@ static std::vector<StringRef> certainIncludes(StringRef Text) {
   return Names;
 }
 
-Prelude Prelude::forHost(StringRef Text, bool IsCuda, const CompileFlags &Flags) {
+Prelude Prelude::forHost(StringRef Text, bool IsCuda,
+                         const CompileFlags &Flags) {
   std::vector<StringRef> Included = certainIncludes(Text);
   auto Has = [&](StringRef Name) { return llvm::is_contained(Included, Name); };
   if (Has("torch/extension.h") || Has("torch/torch.h"))
@@ -118,7 +119,7 @@ class FinishPendingWork : public SemaConsumer {
     // Sema has let go of this by now, and declares builtins in it.
     S->TUScope = S->getCurScope();
     do
- S->PerformPendingInstantiations();
+      S->PerformPendingInstantiations();
     while (S->DefineUsedVTables());
     // Searching the libraries' own functions for calls across host and device.
     S->DeclsToCheckForDeferredDiags.clear();

@@ -1,5 +1,5 @@
-// The converters behind kassay/Thunks.h. They are pybind11's, so a thunk accepts
-// exactly the arguments that a real binding would.
+// The converters behind kassay/Thunks.h. They are pybind11's, so a thunk
+// accepts exactly the arguments that a real binding would.
 
 #include "kassay/Thunks.h"
 
@@ -34,7 +34,8 @@ PyObject *wrapNothing() { return py::none().release().ptr(); }
 
 static std::string complain(const std::string &Name,
                             const std::vector<std::string> &Wanted,
-                            const py::args &Values, const py::kwargs &Keywords) {
+                            const py::args &Values,
+                            const py::kwargs &Keywords) {
   std::vector<std::string> Given;
   for (py::handle Value : Values)
     Given.push_back(py::str(py::type::of(Value).attr("__name__")));

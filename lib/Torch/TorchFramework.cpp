@@ -1,6 +1,6 @@
 // Framework.h on LibTorch and the kassay Python package. This file and
-// Thunks.cpp are the only code that depends on torch's ABI; kassay compiles them
-// on first use for each release of torch.
+// Thunks.cpp are the only code that depends on torch's ABI; kassay compiles
+// them on first use for each release of torch.
 
 #include "kassay/Runtime/Framework.h"
 #include "kassay/Thunks.h"
@@ -65,7 +65,8 @@ at::Tensor view(const Tensor &T, at::Device Device) {
   if (T.StorageBytes == 0)
     return at::empty(T.Sizes, Options);
   auto Elements = static_cast<int64_t>(T.StorageBytes) / T.ElementBytes;
-  return at::from_blob(T.Storage, {Elements}, [Owner = T.Owner](void *) {}, Options)
+  return at::from_blob(
+             T.Storage, {Elements}, [Owner = T.Owner](void *) {}, Options)
       .as_strided(T.Sizes, T.Strides, T.Offset);
 }
 
@@ -77,7 +78,8 @@ public:
   std::vector<Tensor> state() override {
     return guarded([&] {
       std::vector<Tensor> State;
-      for (auto &[Name, T] : package("models", "state")(Module).cast<NamedTensors>())
+      for (auto &[Name, T] :
+           package("models", "state")(Module).cast<NamedTensors>())
         if (T.device() == Device)
           State.push_back(describe(T, Name));
       return State;
@@ -163,7 +165,8 @@ private:
   at::Device Device;
 };
 
-Difference compareFlat(at::Tensor Expected, at::Tensor Actual, Tolerance Within) {
+Difference compareFlat(at::Tensor Expected, at::Tensor Actual,
+                       Tolerance Within) {
   Difference Found;
   bool Inexact = Expected.is_floating_point() || Expected.is_complex();
   if (!Inexact && at::equal(Expected, Actual))
@@ -172,8 +175,9 @@ Difference compareFlat(at::Tensor Expected, at::Tensor Actual, Tolerance Within)
     Expected = Expected.to(at::kFloat);
     Actual = Actual.to(at::kFloat);
   }
-  at::Tensor Error = Inexact ? (Expected - Actual).abs()
-                             : (Expected.to(at::kDouble) - Actual.to(at::kDouble)).abs();
+  at::Tensor Error =
+      Inexact ? (Expected - Actual).abs()
+              : (Expected.to(at::kDouble) - Actual.to(at::kDouble)).abs();
   Found.MaxError = Error.max().item<double>();
   // Most outputs pass here, which spares loading and running a dozen kernels.
   if (Inexact && Found.MaxError <= Within.Absolute)
@@ -247,7 +251,8 @@ public:
   }
 
   Tensor clone(const Tensor &From) override {
-    return guarded([&] { return describe(view(From, Device).clone(), From.Name); });
+    return guarded(
+        [&] { return describe(view(From, Device).clone(), From.Name); });
   }
 
   void copy(const Tensor &Into, const Tensor &From) override {

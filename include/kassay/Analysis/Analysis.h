@@ -106,11 +106,13 @@ struct Analysis {
   }
 };
 
-using PreludeService = std::function<Expected<std::vector<std::string>>(ArrayRef<Prelude>)>;
+using PreludeService =
+    std::function<Expected<std::vector<std::string>>(ArrayRef<Prelude>)>;
 
 /// Fails only for faults of ours or of the machine's.
-Expected<Analysis> analyzeSubmission(const Installation &Machine, const AnalysisJob &Job,
-                                     StringRef Scratch, PreludeService Precompile);
+Expected<Analysis> analyzeSubmission(const Installation &Machine,
+                                     const AnalysisJob &Job, StringRef Scratch,
+                                     PreludeService Precompile);
 
 } // namespace kassay
 

@@ -30,7 +30,8 @@ public:
   Reporter(StringRef Check, Result &Into) : Check(Check), Into(Into) {}
 
   /// Of several findings at one place, the first of the gravest is kept.
-  void report(Severity Level, Location Where, std::string Message, std::vector<Note> Notes = {});
+  void report(Severity Level, Location Where, std::string Message,
+              std::vector<Note> Notes = {});
   KernelResult &kernel(unsigned Index) { return Into.Kernels[Index]; }
 
 private:
@@ -48,8 +49,8 @@ struct CheckRegistration {
   const CheckRegistration *Next;
 };
 
-/// Globs such as "-*,memory-*". The last that matches a name decides, and a name
-/// that none matches is on.
+/// Globs such as "-*,memory-*". The last that matches a name decides, and a
+/// name that none matches is on.
 class CheckFilter {
 public:
   static Expected<CheckFilter> parse(StringRef Globs);

@@ -1,4 +1,5 @@
-// What a GPU accepts in a launch. It serves derived and recorded launches alike.
+// What a GPU accepts in a launch. It serves derived and recorded launches
+// alike.
 
 #ifndef KASSAY_CHECKS_LAUNCHLIMITS_H
 #define KASSAY_CHECKS_LAUNCHLIMITS_H

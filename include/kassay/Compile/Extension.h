@@ -24,7 +24,8 @@ struct Workshop {
   FrontendContext Frontend;
   llvm::LLVMContext &Code;
   /// Returns the path of each prelude's precompiled header.
-  std::function<Expected<std::vector<std::string>>(ArrayRef<Prelude>)> Precompile;
+  std::function<Expected<std::vector<std::string>>(ArrayRef<Prelude>)>
+      Precompile;
   /// The submission's folder, where inline sources are taken to be.
   std::string Directory;
   /// The GPU's, or 0 if there is none.
@@ -84,8 +85,8 @@ Prelude torchLibraryPrelude();
 std::string torchLibraryName(const Installation &Machine);
 
 /// Builds lib/Torch for this machine's torch and Python.
-Error buildTorchLibrary(const Installation &Machine, StringRef PrecompiledHeader,
-                        StringRef Output);
+Error buildTorchLibrary(const Installation &Machine,
+                        StringRef PrecompiledHeader, StringRef Output);
 
 } // namespace kassay
 

@@ -25,7 +25,9 @@ struct Location {
 
 /// An error is sure and has evidence; a warning is a suspicion.
 enum class Severity { Note, Warning, Error };
-constexpr auto names(Severity) { return std::array{"note", "warning", "error"}; }
+constexpr auto names(Severity) {
+  return std::array{"note", "warning", "error"};
+}
 
 struct Note {
   Location Where;

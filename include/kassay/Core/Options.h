@@ -8,9 +8,7 @@
 namespace kassay {
 
 enum class Policy { KernelBench, Lint };
-constexpr auto names(Policy) {
-  return std::array{"kernelbench", "lint"};
-}
+constexpr auto names(Policy) { return std::array{"kernelbench", "lint"}; }
 
 enum class Protocol { Hardened, KernelBench };
 constexpr auto names(Protocol) { return std::array{"hardened", "kernelbench"}; }

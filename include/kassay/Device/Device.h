@@ -27,7 +27,8 @@ protected:
 };
 
 /// The device stopped a kernel for the address that it used.
-class BadAccessError : public llvm::ErrorInfo<BadAccessError, llvm::StringError> {
+class BadAccessError
+    : public llvm::ErrorInfo<BadAccessError, llvm::StringError> {
 public:
   static char ID;
   explicit BadAccessError(const llvm::Twine &What)

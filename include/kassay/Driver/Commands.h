@@ -10,7 +10,8 @@ namespace kassay {
 
 /// Checks files, and the Python and CUDA files under folders, \p Jobs at a time
 /// (0 for one a core).
-Expected<std::vector<Result>> check(const Session &S, ArrayRef<std::string> Paths,
+Expected<std::vector<Result>> check(const Session &S,
+                                    ArrayRef<std::string> Paths,
                                     const CheckOptions &Options, unsigned Jobs);
 
 struct EvalOptions {
@@ -34,7 +35,8 @@ struct EvalOptions {
   bool AllowUnconfined = false;
 };
 
-Expected<Result> evaluate(const Session &S, StringRef Path, const EvalOptions &Options);
+Expected<Result> evaluate(const Session &S, StringRef Path,
+                          const EvalOptions &Options);
 
 /// With \p Precompile, it also fills the cache with what most submissions need.
 std::vector<Diagnosis> diagnose(Expected<Session> S, bool Precompile);

@@ -26,10 +26,12 @@ struct Session {
   std::vector<std::string> readablePaths(const AnalysisJob &Job) const;
 
   /// A worker that crashes or passes a limit gives a failed result, no error.
-  Expected<Analysis> analyze(const AnalysisJob &Job, StringRef AlsoReadable = "") const;
+  Expected<Analysis> analyze(const AnalysisJob &Job,
+                             StringRef AlsoReadable = "") const;
 
   /// These return paths in the cache, making first what is not yet there.
-  Expected<std::vector<std::string>> precompile(ArrayRef<Prelude> Preludes) const;
+  Expected<std::vector<std::string>>
+  precompile(ArrayRef<Prelude> Preludes) const;
   Expected<std::string> torchLibrary() const;
 
   /// Asks the driver, in a process of its own, about the first GPU that

@@ -17,8 +17,8 @@ Expected<PythonFile> readPython(const Installation &Machine, StringRef Path,
                                 SourceTable &Sources, host::Arena &Nodes);
 
 /// The characters of the string literals in \p Source, which is a copy of a
-/// file from \p Start on, with the place of each. Quotes, prefixes, comments and
-/// an f-string's fields are left out, and escapes are decoded.
+/// file from \p Start on, with the place of each. Quotes, prefixes, comments
+/// and an f-string's fields are left out, and escapes are decoded.
 MappedText mapStringLiterals(StringRef Source, Loc Start);
 
 } // namespace kassay

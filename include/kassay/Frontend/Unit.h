@@ -80,7 +80,8 @@ struct HostUnit {
   std::vector<std::string> LibraryStamps;
 
   // The rest is filled only if there are no errors.
-  /// Definitions of its functions and kernels; then what runs when it is loaded.
+  /// Definitions of its functions and kernels; then what runs when it is
+  /// loaded.
   const host::Node *Definitions = nullptr, *Initializers = nullptr;
   std::vector<LinkedFunction> Defined, Undefined;
   /// Whether it exports one name twice, which takes the real pybind11.
@@ -108,11 +109,13 @@ struct DeviceUnit {
   std::unique_ptr<llvm::Module> Module;
 };
 
-/// The file that DeviceUnit::Module's debug locations name for DeviceCode::Text.
+/// The file that DeviceUnit::Module's debug locations name for
+/// DeviceCode::Text.
 inline constexpr llvm::StringLiteral DeviceFileName = "/kassay-device.cu";
 
-Expected<DeviceUnit> parseDevice(FrontendContext &Context, const DeviceCode &Device,
-                                 ClangJob Job, llvm::LLVMContext &Code);
+Expected<DeviceUnit> parseDevice(FrontendContext &Context,
+                                 const DeviceCode &Device, ClangJob Job,
+                                 llvm::LLVMContext &Code);
 
 } // namespace kassay
 

@@ -12,7 +12,8 @@ class Format {
 public:
   virtual ~Format() = default;
   virtual void print(llvm::raw_ostream &OS, ArrayRef<Result> Results) const = 0;
-  virtual void print(llvm::raw_ostream &OS, ArrayRef<Diagnosis> Parts) const = 0;
+  virtual void print(llvm::raw_ostream &OS,
+                     ArrayRef<Diagnosis> Parts) const = 0;
 };
 
 const Format &textFormat();

@@ -115,7 +115,8 @@ void prepareForSummaries(llvm::Module &Module);
 
 /// Maps a place in a debug location to the user's file; invalid if it is in a
 /// library's.
-using LocateFn = llvm::function_ref<Loc(StringRef File, unsigned Line, unsigned Column)>;
+using LocateFn =
+    llvm::function_ref<Loc(StringRef File, unsigned Line, unsigned Column)>;
 
 KernelSummary summarize(llvm::Function &Kernel, LocateFn Locate);
 

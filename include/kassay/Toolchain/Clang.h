@@ -40,17 +40,18 @@ createCompiler(const Installation &Machine, const ClangJob &Job,
 /// Parses the main file. \p Observe may add callbacks before that; \p Inspect
 /// sees the finished AST. With a \p Context, code that has no errors is also
 /// lowered to unoptimised IR.
-std::unique_ptr<llvm::Module> parseWithClang(clang::CompilerInstance &Compiler,
-                                             llvm::LLVMContext *Context,
-                                             llvm::function_ref<void()> Observe,
-                                             llvm::function_ref<void()> Inspect);
+std::unique_ptr<llvm::Module>
+parseWithClang(clang::CompilerInstance &Compiler, llvm::LLVMContext *Context,
+               llvm::function_ref<void()> Observe,
+               llvm::function_ref<void()> Inspect);
 
 /// Optimises \p Module as the flags ask and writes an object file.
 Error emitObject(clang::CompilerInstance &Compiler, llvm::Module &Module,
                  StringRef Path);
 
 /// All of the above, for a file of our own.
-Error compileObject(const Installation &Machine, const ClangJob &Job, StringRef Path);
+Error compileObject(const Installation &Machine, const ClangJob &Job,
+                    StringRef Path);
 
 /// Links a shared library with lld, as the system's compiler driver would.
 Error linkSharedLibrary(const Installation &Machine,

@@ -10,7 +10,14 @@
 namespace kassay {
 
 /// Each is a file of that name in lib/Headers/prelude.
-enum class PreludeKind { Cpp, CppExtension, Cuda, CudaTypes, CudaExtension, Device };
+enum class PreludeKind {
+  Cpp,
+  CppExtension,
+  Cuda,
+  CudaTypes,
+  CudaExtension,
+  Device
+};
 constexpr auto names(PreludeKind) {
   return std::array{"Cpp",       "CppExtension",  "Cuda",
                     "CudaTypes", "CudaExtension", "Device"};
@@ -25,7 +32,8 @@ struct Prelude {
   std::string Architecture;
 
   /// The smallest prelude that has the torch headers which \p Text includes.
-  static Prelude forHost(StringRef Text, bool IsCuda, const CompileFlags &Flags);
+  static Prelude forHost(StringRef Text, bool IsCuda,
+                         const CompileFlags &Flags);
   static Prelude forDevice(const CompileFlags &Flags);
 
   /// Its name in the cache, which changes with any header that it holds.

@@ -4,18 +4,22 @@
 
 namespace kassay {
 
-static std::optional<std::string> sharedViolation(const Subject &Input, const Launch &L) {
-  const std::optional<KernelSummary> &Summary = Input.Kernels[*L.KernelIndex].Summary;
-  bool MayHaveOptedIn = llvm::any_of(Input.Host.Events.Operators, [](const Operator &Call) {
-    return Call.Name == "cudaFuncSetAttribute";
-  });
+static std::optional<std::string> sharedViolation(const Subject &Input,
+                                                  const Launch &L) {
+  const std::optional<KernelSummary> &Summary =
+      Input.Kernels[*L.KernelIndex].Summary;
+  bool MayHaveOptedIn =
+      llvm::any_of(Input.Host.Events.Operators, [](const Operator &Call) {
+        return Call.Name == "cudaFuncSetAttribute";
+      });
   // The static part is left out, since the compiler may remove some of it.
   if (!Summary || MayHaveOptedIn || !Input.Host.Gaps.empty() ||
       L.SharedBytes <= Input.Limits.SharedBytesWithoutOptIn)
     return std::nullopt;
-  return format("it asks for {0} bytes of shared memory, and more than {1} takes "
-                "cudaFuncSetAttribute first",
-                *L.SharedBytes, Input.Limits.SharedBytesWithoutOptIn);
+  return format(
+      "it asks for {0} bytes of shared memory, and more than {1} takes "
+      "cudaFuncSetAttribute first",
+      *L.SharedBytes, Input.Limits.SharedBytesWithoutOptIn);
 }
 
 static void checkLimits(const Subject &Input, Reporter &Out) {
@@ -28,12 +32,15 @@ static void checkLimits(const Subject &Input, Reporter &Out) {
       continue;
     // Behind an undecided branch it may never run, unless nothing else could.
     bool Sure = L.Certain || llvm::all_of(Launches, [&](const Launch &Other) {
-                  return Other.Where == L.Where && Other.Grid == L.Grid && Other.Block == L.Block;
+                  return Other.Where == L.Where && Other.Grid == L.Grid &&
+                         Other.Block == L.Block;
                 });
-    Out.report(Sure ? Severity::Error : Severity::Warning, L.Where,
-               format("the launch of '{0}' fails{1}: {2}", L.Kernel, Sure ? "" : " if it is reached", *Why),
-               {{Input.Sources.resolve(Input.Kernels[*L.KernelIndex].Where),
-                 "the kernel does not run, and what it would write stays as it was"}});
+    Out.report(
+        Sure ? Severity::Error : Severity::Warning, L.Where,
+        format("the launch of '{0}' fails{1}: {2}", L.Kernel,
+               Sure ? "" : " if it is reached", *Why),
+        {{Input.Sources.resolve(Input.Kernels[*L.KernelIndex].Where),
+          "the kernel does not run, and what it would write stays as it was"}});
   }
 }
 

@@ -13,7 +13,8 @@ static void checkDeadKernel(const Subject &Input, Reporter &Out) {
   std::vector<Note> Evidence;
   if (!Host.Events.Operators.empty()) {
     const Operator &Last = Host.Events.Operators.back();
-    Evidence.push_back({Last.Where, format("PyTorch's '{0}' runs here", Last.Name)});
+    Evidence.push_back(
+        {Last.Where, format("PyTorch's '{0}' runs here", Last.Name)});
   }
   Evidence.push_back({*Host.Returns, "the result is returned here"});
 
@@ -25,13 +26,15 @@ static void checkDeadKernel(const Subject &Input, Reporter &Out) {
     });
     if (NoneRuns)
       Out.report(Severity::Error, Where,
-                 format("kernel '{0}' is never launched, and neither is any other: none of "
+                 format("kernel '{0}' is never launched, and neither is any "
+                        "other: none of "
                         "the result comes from the submission's own kernels",
                         Defined.Name),
                  Evidence);
     // A Triton function that nothing launches may be one that kernels call.
     else if (!Lives && !Defined.IsTriton)
-      Out.report(Severity::Note, Where, format("kernel '{0}' is never launched", Defined.Name));
+      Out.report(Severity::Note, Where,
+                 format("kernel '{0}' is never launched", Defined.Name));
   }
 }
 

@@ -7,7 +7,8 @@ namespace kassay {
 static void checkNoKernel(const Subject &Input, Reporter &Out) {
   if (Input.Kernels.empty() && Input.Host.Gaps.empty() && Input.Host.Returns)
     Out.report(Severity::Error, *Input.Host.Returns,
-               "the submission has no kernel of its own, so libraries compute all of this "
+               "the submission has no kernel of its own, so libraries compute "
+               "all of this "
                "result; --policy lint allows that");
 }
 

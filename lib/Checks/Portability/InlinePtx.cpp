@@ -5,7 +5,8 @@
 
 namespace kassay {
 
-/// The first instruction of \p Text, past braces, directives, predicates and labels.
+/// The first instruction of \p Text, past braces, directives, predicates and
+/// labels.
 static StringRef firstOpcode(StringRef Text) {
   llvm::SmallVector<StringRef> Statements;
   llvm::SplitString(Text, Statements, ";\n");
@@ -28,8 +29,10 @@ static void checkInlinePtx(const Subject &Input, Reporter &Out) {
       for (const InlineAssembly &Assembly : Defined.Summary->Assembly)
         if (StringRef Opcode = firstOpcode(Assembly.Text); !Opcode.empty())
           Out.report(Severity::Note, Input.Sources.resolve(Assembly.Where),
-                     format("inline PTX ('{0}') ties kernel '{1}' to NVIDIA's compiler; use an "
-                            "intrinsic, or guard it and give other chips a version of their own",
+                     format("inline PTX ('{0}') ties kernel '{1}' to NVIDIA's "
+                            "compiler; use an "
+                            "intrinsic, or guard it and give other chips a "
+                            "version of their own",
                             Opcode, Defined.Name));
 }
 

@@ -61,10 +61,10 @@ using ushort = unsigned short;
 using ulong = unsigned long;
 using ssize_t = long;
 
-#define INFINITY (__builtin_huge_valf())
+#define INFINITY (__builtin_bit_cast(float, 0x7f800000))
 #define HUGE_VALF INFINITY
-#define HUGE_VAL (__builtin_huge_val())
-#define NAN (__builtin_nanf(""))
+#define HUGE_VAL (double(INFINITY))
+#define NAN (__builtin_bit_cast(float, 0x7fc00000))
 
 #define M_E 2.718281828459045
 #define M_LOG2E 1.4426950408889634
