@@ -1,0 +1,51 @@
+"""Configures lit. `--param build=DIR` names the build or bundle under test."""
+
+import json
+import os
+import shlex
+import subprocess
+
+import lit.formats
+
+config = globals()["config"]
+parameters = globals()["lit_config"].params
+
+here = os.path.dirname(os.path.abspath(__file__))
+root = os.path.dirname(here)
+build = os.path.abspath(parameters.get("build", os.path.join(root, "build")))
+
+config.name = "kassay"
+config.test_format = lit.formats.ShTest()
+config.suffixes = [".test", ".py", ".cu"]
+config.excludes = ["Inputs", "Unit", "lit.cfg.py"]
+config.test_source_root = here
+config.test_exec_root = os.path.join(build, "test")
+
+for name, value in os.environ.items():
+    if name.startswith(("KASSAY_", "CUDA_", "XDG_")) or name == "HOME":
+        config.environment[name] = value
+# The build links FileCheck, not, count and split-file into test-tools.
+folders = [os.path.join(build, "bin"), os.path.join(build, "test-tools"), os.environ["PATH"]]
+config.environment["PATH"] = os.pathsep.join(folders)
+
+# Filling the cache first keeps its cost out of the tests that have a time limit.
+doctor = subprocess.run(
+    [os.path.join(build, "bin", "kassay"), "doctor", "--precompile", "--format=json"],
+    stdout=subprocess.PIPE,
+    check=False,
+)
+parts = {part["name"]: part for part in json.loads(doctor.stdout)["parts"]}
+for part in parts.values():
+    if part["required"] and not part["present"]:
+        globals()["lit_config"].fatal(f"{part['name']} is missing: {part['detail']}")
+for feature, name in {"gpu": "GPU", "nvcc": "nvcc and ninja", "sandbox": "sandbox"}.items():
+    if parts[name]["present"]:
+        config.available_features.add(feature)
+if "gpu" in config.available_features and parts.get("counters", parts["GPU"])["present"]:
+    config.available_features.add("counters")
+
+config.substitutions += [
+    ("%python", shlex.quote(parts["python"]["detail"].split(" at ", 1)[1])),
+    ("%problems", shlex.quote(os.path.join(root, "problems"))),
+    ("%inputs", shlex.quote(os.path.join(here, "Inputs"))),
+]
