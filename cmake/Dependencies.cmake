@@ -22,7 +22,15 @@ endforeach()
 find_path(KASSAY_CLANG_HEADERS __clang_cuda_runtime_wrapper.h REQUIRED
   PATHS ${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}/include NO_DEFAULT_PATH)
 
-# Only headers are needed: every CUDA library is loaded on demand.
-find_path(KASSAY_CUDA_HEADERS cupti_range_profiler.h REQUIRED
-  HINTS ENV CUDA_HOME /usr/local/cuda
-  PATH_SUFFIXES include extras/CUPTI/include)
+# Only headers are needed: every CUDA library is loaded on demand. NVIDIA's
+# runfile installer keeps CUPTI's apart from the rest.
+find_path(KASSAY_CUDART_HEADERS crt/host_config.h
+  HINTS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES include)
+find_path(KASSAY_CUPTI_HEADERS cupti_range_profiler.h NO_DEFAULT_PATH
+  PATHS ${KASSAY_CUDART_HEADERS} ${KASSAY_CUDART_HEADERS}/../extras/CUPTI/include)
+if(NOT KASSAY_CUDART_HEADERS OR NOT KASSAY_CUPTI_HEADERS)
+  unset(KASSAY_CUDART_HEADERS CACHE)
+  message(FATAL_ERROR "Found no CUDA 13 headers with CUPTI's among them. "
+    "Set CUDA_HOME, or run utils/setup.sh.")
+endif()
+set(KASSAY_CUDA_HEADERS ${KASSAY_CUDART_HEADERS} ${KASSAY_CUPTI_HEADERS})
