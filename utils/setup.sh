@@ -61,18 +61,18 @@ install_base() {
 
 # Sets `conda` to a program that installs from conda-forge.
 find_conda() {
-  conda=$(command -v micromamba mamba conda "$toolchain/bin/micromamba" | head -n 1) || true
-  [[ -z $conda ]] || return 0
+  conda=$(command -v micromamba || command -v mamba || command -v conda) && return
+  conda=$toolchain/bin/micromamba
+  export MAMBA_ROOT_PREFIX=$toolchain/mamba
+  [[ ! -x $conda ]] || return 0
   install_packages curl ca-certificates bzip2
   say "downloading micromamba"
-  mkdir -p "$toolchain"
-  conda=$toolchain/bin/micromamba
-  if ! curl -fsSL "https://micro.mamba.pm/api/micromamba/linux-${machine/x86_64/64}/latest" |
-    tar -xj -C "$toolchain" bin/micromamba; then
-    rm -f "$conda"
+  local archive=$toolchain/micromamba.tar.bz2
+  curl -fsSL --create-dirs -o "$archive" \
+    "https://micro.mamba.pm/api/micromamba/linux-${machine/x86_64/64}/latest" ||
     die "cannot download micromamba; put micromamba, mamba or conda on PATH"
-  fi
-  export MAMBA_ROOT_PREFIX=$toolchain/mamba
+  tar -xjf "$archive" -C "$toolchain" bin/micromamba
+  rm "$archive"
 }
 
 install_conda_llvm() {
