@@ -4,3 +4,5 @@ foreach(tool FileCheck count not split-file)
     PATHS ${LLVM_TOOLS_BINARY_DIR} ${LLVM_INSTALL_PREFIX}/libexec/llvm)
   file(CREATE_LINK ${KASSAY_TOOL_${tool}} ${PROJECT_BINARY_DIR}/test-tools/${tool} SYMBOLIC)
 endforeach()
+
+add_subdirectory(Unit)
