@@ -2,14 +2,12 @@
 
 import argparse
 import ast
-import json
 import random
 import statistics
-import subprocess
 import tempfile
 from pathlib import Path
 
-from corpus import KASSAY, Sample, cpu_seconds, samples
+from corpus import KASSAY, Sample, cpu_seconds, doctor, samples
 
 
 def _cuda_source(sample: Sample) -> str | None:
@@ -25,8 +23,7 @@ def _cuda_source(sample: Sample) -> str | None:
 
 def _clang_flags() -> list[str]:
     """For the host side alone, with the headers that kassay itself uses."""
-    report = subprocess.run([KASSAY, "doctor", "--format=json"], capture_output=True, check=True)
-    found = {p["name"]: p["detail"].split(" at ")[-1] for p in json.loads(report.stdout)["parts"]}
+    found = {name: detail.split(" at ")[-1] for name, detail in doctor().items()}
     torch, cuda = found["torch"], found["CUDA headers"]
     includes = (
         f"{torch}/include",

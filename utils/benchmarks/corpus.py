@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import resource
 import subprocess
 from collections.abc import Iterator, Sequence
@@ -53,6 +54,23 @@ def samples(checkout: Path) -> Iterator[Sample]:
             (problem,) = (checkout / f"KernelBench/level{level}").glob(f"{number}_*.py")
             record = records.get(number, [{}])[0]
             yield Sample(path, problem, _classify(record), record)
+
+
+def draw(checkout: Path, count: int, seed: int) -> list[Sample]:
+    """Submissions that compiled: half recorded correct, and then half recorded as failing."""
+    everything = list(samples(checkout))
+    generator = random.Random(seed)
+    chosen = []
+    for kinds in (("correct",), ("incorrect", "runtime_error")):
+        chosen += generator.sample([s for s in everything if s.recorded in kinds], count // 2)
+    return chosen
+
+
+def doctor(*arguments: str) -> dict[str, str]:
+    """What `kassay doctor` says of each part."""
+    command = [KASSAY, "doctor", "--format=json", *arguments]
+    report = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+    return {part["name"]: part["detail"] for part in report["parts"]}
 
 
 def kassay(*arguments: str | Path, env: dict[str, str] | None = None) -> Json:
