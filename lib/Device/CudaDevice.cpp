@@ -86,8 +86,10 @@ public:
     // torch uses the primary context too. It lasts as long as the process.
     KASSAY_CU(cuDevicePrimaryCtxRetain, &Context, Ordinal);
     KASSAY_CU(cuCtxSetCurrent, Context);
-    // The tracer knows our fill from a model's by its odd size.
-    EvictionBytes = 2 * Info.CacheBytes + 3 * uint64_t(4096);
+    // As much as KernelBench overwrites, since under its protocol the fill also
+    // hides the start of the call. The tracer knows it by its odd size.
+    EvictionBytes =
+        std::max<uint64_t>(2 * Info.CacheBytes, 256 << 20) + 3 * uint64_t(4096);
     return Eviction.create(EvictionBytes);
   }
 

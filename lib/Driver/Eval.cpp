@@ -85,10 +85,13 @@ public:
     else if (std::optional<Ruling> Static = ruleBeforeRun(R, Read.Launches);
              Static && (!Early || Static->Value != Verdict::Inconclusive))
       Early = Static;
-    if (Early)
+    if (Early) {
       R.Run->Outcome = *Early;
-    else
+      for (const BuiltExtension &Built : Read.Built)
+        R.Run->Builds.push_back(Built.Record);
+    } else {
       KASSAY_TRY(play(Python, Scratch));
+    }
     R.Run->Output = Python.stop();
     mark("ended");
     mergeMilestones(R.Run->Seen.Milestones);

@@ -2,6 +2,7 @@
 #include "kassay/Support/Cache.h"
 #include "kassay/Support/JSON.h"
 #include "kassay/Toolchain/Clang.h"
+#include "clang/AST/DeclCXX.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendActions.h"
 #include "clang/Frontend/MultiplexConsumer.h"
@@ -115,7 +116,25 @@ namespace {
 /// uses it. For torch that is two seconds a file.
 class FinishPendingWork : public SemaConsumer {
   void InitializeSema(Sema &Actions) override { S = &Actions; }
-  void HandleTranslationUnit(ASTContext &) override {
+  /// A key function is emitted by every file that sees its definition. One that
+  /// is inline need not be, and pybind11 has one that drags in 2000 more.
+  static void demoteInlineKeyFunctions(DeclContext &Scope,
+                                       ASTContext &Context) {
+    for (Decl *D : Scope.decls()) {
+      if (isa<NamespaceDecl, LinkageSpecDecl>(D))
+        demoteInlineKeyFunctions(*cast<DeclContext>(D), Context);
+      auto *Method = dyn_cast<CXXMethodDecl>(D);
+      if (!Method || !Method->isVirtual() || !Method->isInlineSpecified() ||
+          Method->isTemplated() || Method->isTemplateInstantiation())
+        continue;
+      CXXMethodDecl *First = Method->getCanonicalDecl();
+      First->setInlineSpecified(true);
+      Context.setNonKeyFunction(First);
+    }
+  }
+
+  void HandleTranslationUnit(ASTContext &Context) override {
+    demoteInlineKeyFunctions(*Context.getTranslationUnitDecl(), Context);
     // Sema has let go of this by now, and declares builtins in it.
     S->TUScope = S->getCurScope();
     do
