@@ -181,6 +181,8 @@ build() {
 command -v dpkg-query >/dev/null ||
   die "this is not Debian or Ubuntu; docs/installing.md says how to build by hand"
 [[ -w . ]] || die "$(id -un) may not write to $PWD"
+[[ $PWD != *" "* ]] ||
+  say "warning: torch's load_inline, kassay's fallback build, fails under a path with a space"
 install_base
 install_llvm
 install_python_and_cuda
