@@ -1,3 +1,4 @@
+#include "kassay/Compile/Extension.h"
 #include "kassay/Driver/Commands.h"
 #include "kassay/Support/Process.h"
 #include "kassay/Toolchain/Clang.h"
@@ -120,7 +121,8 @@ private:
         std::async(std::launch::async, [&] { return S.torchLibrary(); });
     Error Failure =
         S.precompile(
-             {Prelude::forHost("#include <torch/extension.h>\n", true, Flags),
+             {torchLibraryPrelude(),
+              Prelude::forHost("#include <torch/extension.h>\n", true, Flags),
               Prelude::forHost("#include <torch/types.h>\n", true, Flags),
               Prelude::forDevice(Flags)})
             .takeError();

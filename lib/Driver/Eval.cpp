@@ -88,7 +88,8 @@ public:
     if (Early) {
       R.Run->Outcome = *Early;
       for (const BuiltExtension &Built : Read.Built)
-        R.Run->Builds.push_back(Built.Record);
+        if (!Built.Record.Fallback)
+          R.Run->Builds.push_back(Built.Record);
     } else {
       KASSAY_TRY(play(Python, Scratch));
     }

@@ -454,6 +454,8 @@ Expected<PythonFile> readPython(const Installation &Machine, StringRef Path,
   KASSAY_LET(Output, captureOutput(std::move(Command), 60));
   KASSAY_LET(Parsed, parseJSON(Output, MaxDepth));
   Tree Reply = &Parsed;
+  if (Tree Misuse = Reply["misuse"])
+    return fail("{0}", Misuse.text());
   Loc File = Sources.add(Path.str(), Reply["text"].text().str());
   if (Tree Failure = Reply["error"])
     return Finding{finding::Syntax,

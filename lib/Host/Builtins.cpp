@@ -53,6 +53,17 @@ Machine::Modelled Machine::callBuiltin(StringRef Name, const Arguments &Args) {
   }
   if (Name == "getattr" && Key && Args.Positional.size() == 2)
     return attribute(First, Key->text());
+  if (Object *Module = First.get<Object>();
+      Name == "hasattr" && Key && Module && Module->Kind == Object::Extension &&
+      !Module->Members.contains("%open"))
+    return Module->Members.contains(Key->text());
+  if (Object *File = Args.get(Arguments::ByName, "file").get<Object>();
+      Name == "print" && File && File->Kind == Object::File) {
+    Value Line = joinText(Args.Positional, MappedText(" "));
+    writeFile(File->Name,
+              joinText({Line, Args.get(Arguments::ByName, "end", text("\n"))}),
+              /*Appends=*/true);
+  }
   if (Name == "setattr" && Key) {
     setAttribute(First, Key->text(), Args.get(2));
     return None();

@@ -302,8 +302,8 @@ Value Machine::objectAttribute(Object &Base, StringRef Name) {
     for (const auto &[Export, Member] : Base.Members)
       Exports.push_back(Export);
     report(finding::Binding,
-           format("the extension '{0}' does not export '{1}'; it exports {2}",
-                  Base.Name, Name,
+           format("the extension{0} does not export '{1}'; it exports {2}",
+                  Input.Native ? "" : " '" + Base.Name + "'", Name,
                   Exports.empty() ? "nothing" : llvm::join(Exports, ", ")));
     Exit = Flow::Raise;
   }

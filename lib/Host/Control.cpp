@@ -210,6 +210,7 @@ Value Machine::split(const Choice &V, llvm::function_ref<Value(Value)> Each) {
 
 void Machine::repeat(Action Body) {
   constexpr unsigned MaxRounds = 6;
+  llvm::SaveAndRestore Again(Repeating, Repeating + 1);
   llvm::SaveAndRestore Unsure(Undecided, Undecided + 1);
   for (unsigned Round = 0; Round < MaxRounds && Exit == Flow::Next; ++Round) {
     size_t Mark = Journal.size();

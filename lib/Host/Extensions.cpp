@@ -51,6 +51,9 @@ Value Machine::loadExtension(const Arguments &Args, bool Inline) {
     Spec.ImplicitHeaders = truth(Args.get(18, "no_implicit_headers")) != true;
   } else {
     Spec.Files = Paths(1, "sources");
+    for (const MappedText &Path : Spec.Files)
+      if (Unreadable.contains(Path.text()))
+        Missing = "sources";
   }
   if (!Missing.empty())
     return gap(
@@ -82,6 +85,15 @@ Value Machine::instantiate(const ExtensionSpec &Spec) {
   Frames.push_back({Scope});
   eval(*Code);
   Frames.pop_back();
+  // One that is made by hand, through Python's C API.
+  if (llvm::any_of(Scope->Members,
+                   [](const auto &M) {
+                     return StringRef(M.first).starts_with("PyInit_");
+                   }) &&
+      llvm::none_of(Scope->Members, [](const auto &M) {
+        return StringRef(M.first).starts_with("pybind11_init_");
+      }))
+    write(member(*Extension, "%open"), true);
   return Extension;
 }
 
@@ -121,7 +133,7 @@ Machine::Modelled Machine::callFileFunction(StringRef Name,
   if (!First)
     return std::nullopt;
   if (Name == "open")
-    return make<Object>(Object::File, First->text());
+    return openFile(First->text(), Args.get(1, "mode"));
   if (Name == "os.path.dirname")
     return text(parentPath(First->text()));
   if (isAnyOf(Name, {"os.path.abspath", "os.path.realpath"}))
@@ -137,21 +149,56 @@ Machine::Modelled Machine::callFileFunction(StringRef Name,
   return text(Path);
 }
 
+Value Machine::openFile(StringRef Path, Value Mode) {
+  if (const auto *Letters = Mode.get<MappedText>();
+      Letters &&
+      StringRef(Letters->text()).find_first_of("wx") != StringRef::npos)
+    writeFile(Path, text(""), /*Appends=*/false);
+  return make<Object>(Object::File, Path.str());
+}
+
+void Machine::writeFile(StringRef Path, Value Text, bool Appends) {
+  std::string Absolute = absolute(Path);
+  std::optional<MappedText> Before =
+      Appends ? World.readFile(Absolute) : std::nullopt;
+  if (!Appends)
+    Unreadable.erase(Absolute);
+  if (!Text.get<MappedText>()) {
+    Unreadable.insert(Absolute);
+    return;
+  }
+  // A write that may be repeated is seen here more than once.
+  const MappedText &More = *Text.get<MappedText>();
+  if (Appends && Repeating && Before && Before->size())
+    Unreadable.insert(Absolute);
+  MappedText Whole = Before.value_or(MappedText());
+  Whole.append(More);
+  if (Whole.size() <= MaxSourceBytes)
+    World.writeFile(Absolute, Whole);
+  else
+    Unreadable.insert(Absolute);
+}
+
 Value Machine::callFileMethod(StringRef Path, StringRef Name,
                               const Arguments &Args) {
   const auto *First = Args.get(0).get<MappedText>();
   if (isAnyOf(Name, {"read", "read_text"})) {
     std::optional<MappedText> Text = World.readFile(absolute(Path));
-    return Text ? text(std::move(*Text)) : Unknown();
+    return Text && !Unreadable.contains(absolute(Path)) ? text(std::move(*Text))
+                                                        : Unknown();
   }
-  if (First && isAnyOf(Name, {"write", "write_text"}))
-    World.writeFile(absolute(Path), *First);
+  if (isAnyOf(Name, {"write", "write_text", "write_bytes"}))
+    writeFile(Path, Args.get(0), /*Appends=*/Name == "write");
+  if (Name == "writelines") {
+    std::optional<Values> Lines = items(Args.get(0));
+    writeFile(Path, Lines ? joinText(*Lines) : Unknown(), /*Appends=*/true);
+  }
   if (isAnyOf(Name, {"resolve", "absolute"}))
     return text(absolute(Path));
   if (First && Name == "with_name")
     return text(joinPath(parentPath(Path), First->text()));
   if (Name == "open")
-    return make<Object>(Object::File, Path.str());
+    return openFile(Path, Args.get(0, "mode"));
   return escape(Args);
 }
 

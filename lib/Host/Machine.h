@@ -8,6 +8,7 @@
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringSet.h"
 #include <memory>
 
 namespace kassay::host {
@@ -159,6 +160,8 @@ private:
   Value exportFunction(const Arguments &Args);
   std::string absolute(StringRef Path) const;
   Modelled callFileFunction(StringRef Name, const Arguments &Args);
+  Value openFile(StringRef Path, Value Mode);
+  void writeFile(StringRef Path, Value Text, bool Appends);
   Value callFileMethod(StringRef Path, StringRef Name, const Arguments &Args);
   void launch(Value Callee, Value Grid, Value Block, Value SharedBytes,
               ArrayRef<Value> Args);
@@ -197,13 +200,16 @@ private:
   std::map<std::string, Value, std::less<>> Modules;
   /// Storages whose tensors may have changed shape in place.
   llvm::DenseSet<unsigned> Reshaped;
-  std::vector<Object *> Extensions;
+  /// Files that it has written, with text that is not known.
+  llvm::StringSet<> Unreadable;
 
   std::deque<Frame> Frames;
   Flow Exit = Flow::Next;
   Loc Where, LastReturn;
   /// The undecided branches, and the try blocks, around the current node.
   unsigned Undecided = 0, Guarded = 0;
+  /// The loops of unknown length around it.
+  unsigned Repeating = 0;
   unsigned Depth = 0;
   uint64_t Steps = 0, TextBytes = 0;
 };

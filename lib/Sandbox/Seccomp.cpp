@@ -49,6 +49,19 @@ bool restrictSystemCalls() {
   for (uint32_t Call : {SYS_setsid, SYS_setpgid})
     ReturnIf(BPF_JEQ, Call, Pretend);
 
+  // Landlock does not cover a file's mode, owner, times or attributes. Copying
+  // and linking set them on their own files, so these succeed and do nothing.
+  constexpr uint32_t Fchmodat2 = 452, Setxattrat = 463, Removexattrat = 466;
+  for (uint32_t Call : std::initializer_list<uint32_t>{
+#ifdef __x86_64__
+           SYS_chmod,        SYS_chown,     SYS_lchown,      SYS_utime,
+           SYS_utimes,       SYS_futimesat,
+#endif
+           SYS_fchmod,       SYS_fchmodat,  Fchmodat2,       SYS_fchown,
+           SYS_fchownat,     SYS_utimensat, SYS_setxattr,    SYS_lsetxattr,
+           SYS_fsetxattr,    Setxattrat,    SYS_removexattr, SYS_lremovexattr,
+           SYS_fremovexattr, Removexattrat})
+    ReturnIf(BPF_JEQ, Call, Pretend);
   // The CUDA driver makes local sockets. Those of the datagram kind could
   // reach a server without connect().
   Code.push_back({BPF_JMP | BPF_JEQ | BPF_K, 2, 0, SYS_socketpair});

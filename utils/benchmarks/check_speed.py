@@ -55,7 +55,9 @@ def main() -> None:
             cpu_seconds([KASSAY, "check", sample.path])  # Makes any header that is not cached.
             ours = cpu_seconds([KASSAY, "check", sample.path])
             # The cheapest use of clang-tidy that checks anything: one family, and no analyzer.
-            theirs = cpu_seconds([options.clang_tidy, "-checks=-*,bugprone-*", extracted, "--", *flags])
+            theirs = cpu_seconds(
+                [options.clang_tidy, "-checks=-*,bugprone-*", extracted, "--", *flags]
+            )
             rows.append((ours, theirs, theirs / ours))
             print(f"{sample.name:18} kassay {ours:.3f} s  clang-tidy {theirs:.1f} s", flush=True)
     ours, theirs, ratio = map(statistics.median, zip(*rows, strict=True))

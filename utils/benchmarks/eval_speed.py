@@ -13,6 +13,8 @@ from pathlib import Path
 
 from corpus import Json, Sample, doctor, draw, kassay
 
+_SLOW_MS = 200
+
 
 def _theirs(sample: Sample, checkout: Path, folder: Path) -> Json:
     output = folder / sample.name.replace("/", "-")
@@ -59,11 +61,18 @@ def main() -> None:
     parser.add_argument("--save", type=Path, help="write every result here")
     options = parser.parse_args()
 
-    # The first of eval_agreement.py's, which are recorded correct and so get timed.
-    chosen = draw(options.checkout, 40, options.seed)[: options.count]
     cache = Path(doctor("--precompile")["cache"])
     protocols = ("kernelbench", "hardened")
-    rows = {s.name: {protocol: _ours(s, cache, protocol) for protocol in protocols} for s in chosen}
+    # The first of eval_agreement.py's that pass here, and so get timed. With a slow kernel,
+    # either evaluator would spend minutes on the hundred timed calls and nothing else.
+    chosen: list[Sample] = []
+    rows: dict[str, Json] = {}
+    for sample in draw(options.checkout, 40, options.seed):
+        if len(chosen) < options.count and 0 < sample.record["runtime"] < _SLOW_MS:
+            row = {protocol: _ours(sample, cache, protocol) for protocol in protocols}
+            if row["kernelbench"]["verdict"] == "pass":
+                chosen.append(sample)
+                rows[sample.name] = row
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(options.jobs) as pool:
         baselines = pool.map(lambda s: _theirs(s, options.upstream, Path(folder)), chosen)
         print("KernelBench's evaluator, then --protocol kernelbench, then the default")

@@ -15,6 +15,7 @@
 #include "llvm/Support/JSON.h"
 #include <cmath>
 #include <optional>
+#include <utility>
 #include <vector>
 
 namespace kassay {
@@ -72,11 +73,14 @@ template <typename T> json::Value encode(const T &Value) {
 template <typename T>
 bool decode(const json::Value &From, T &Value, json::Path Where) {
   auto Take = [&](const auto &Parsed, llvm::StringLiteral Wanted) {
-    if (Parsed)
+    bool Fits = Parsed.has_value();
+    if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>)
+      Fits = Fits && std::in_range<T>(*Parsed);
+    if (Fits)
       Value = static_cast<T>(*Parsed);
     else
       Where.report(Wanted);
-    return Parsed.has_value();
+    return Fits;
   };
   if constexpr (NamedEnum<T>) {
     return Take(parseEnum<T>(From.getAsString().value_or("")), "unknown name");

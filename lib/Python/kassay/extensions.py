@@ -173,7 +173,9 @@ def _with_nvcc(
     except RuntimeError as error:
         lines = str(error).splitlines()
         causes = [line for line in lines[1:] if "error" in line or "fatal" in line]
-        raise BuildError("\n".join([f"Error building extension '{name}':", *(causes or lines)])) from None
+        raise BuildError(
+            "\n".join([f"Error building extension '{name}':", *(causes or lines)])
+        ) from None
 
 
 def install(service: Callable[[str], str], directory: str, device: dict[str, Any]) -> Builder:
@@ -185,7 +187,9 @@ def install(service: Callable[[str], str], directory: str, device: dict[str, Any
             raise AttributeError(name)
         return getattr(_real(), name)
 
-    vars(module).update(load=builder.load, load_inline=builder.load_inline, __getattr__=real_attribute)
+    vars(module).update(
+        load=builder.load, load_inline=builder.load_inline, __getattr__=real_attribute
+    )
     sys.modules[_REAL_NAME] = vars(torch.utils)["cpp_extension"] = module
     major, minor = divmod(device["architecture"] or 90, 10)
     os.environ["TORCH_CUDA_ARCH_LIST"] = f"{major}.{minor}"

@@ -47,6 +47,8 @@ def main() -> None:
         # Some errors, such as a `return` outside a function, show only now.
         compile(tree, path, "exec", dont_inherit=True)
         reply["tree"] = _encode(tree)
+    except sources.OverrideError as error:
+        reply["misuse"] = str(error)
     except SyntaxError as error:
         reply["error"] = {"message": error.msg, "line": error.lineno, "column": error.offset}
     except ValueError as error:

@@ -7,6 +7,10 @@ import io
 MAX_SOURCE_BYTES = 4 << 20
 
 
+class OverrideError(Exception):
+    """A --set that cannot be applied: the user's mistake, and not the file's."""
+
+
 def read_text(path: str) -> str:
     """The file's text with `\\n` for line ends, however it was saved."""
     with open(path, "rb") as file:
@@ -47,7 +51,7 @@ def _apply(tree: _ast.Module, override: str) -> None:
     try:
         ast.literal_eval(value)
     except (ValueError, SyntaxError):
-        raise SyntaxError(f"--set {override}: the value is not a Python literal") from None
+        raise OverrideError(f"--set {override}: the value is not a Python literal") from None
     body: list[ast.stmt] = []
     for statement in tree.body:
         body.append(statement)
@@ -59,5 +63,5 @@ def _apply(tree: _ast.Module, override: str) -> None:
             for node in ast.walk(body[-1]):
                 ast.copy_location(node, statement)
     if len(body) == len(tree.body):
-        raise SyntaxError(f"--set {override}: the problem has no global named '{name}'")
+        raise OverrideError(f"--set {override}: the problem has no global named '{name}'")
     tree.body = body

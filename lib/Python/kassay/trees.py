@@ -38,7 +38,9 @@ def join(skeleton: str, tensors: list[torch.Tensor]) -> list[object]:
     return list(Unpickler(io.BytesIO(base64.b64decode(skeleton))).load())
 
 
-def leaves(tree: object, device: torch.device, path: str = "output") -> Iterator[tuple[str, torch.Tensor]]:
+def leaves(
+    tree: object, device: torch.device, path: str = "output"
+) -> Iterator[tuple[str, torch.Tensor]]:
     """The tensors and numbers in a result, named by their places."""
     if type(tree) is torch.Tensor or type(tree) is torch.nn.Parameter:
         dense = tree if tree.layout is torch.strided else torch.Tensor.to_dense(tree)
