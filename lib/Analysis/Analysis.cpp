@@ -8,6 +8,7 @@
 #include "llvm/Support/Base64.h"
 #include "llvm/Support/BuryPointer.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Program.h"
 
 namespace kassay {
 
@@ -150,6 +151,14 @@ private:
                         .Name = "submission",
                         .Files = {MappedText(Job.Path)},
                         .WithCuda = isCudaFile(Job.Path)};
+      for (const std::string &Flag : Job.Options.Flags) {
+        std::string Quoted;
+        llvm::raw_string_ostream OS(Quoted);
+        llvm::sys::printArg(OS, Flag, /*Quote=*/true);
+        (isCudaFile(Job.Path) ? Program.Native->CudaFlags
+                              : Program.Native->CFlags)
+            .emplace_back(Quoted, Text->origin());
+      }
     } else {
       Program.Module = readCode(Job.Path);
     }

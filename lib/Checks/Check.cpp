@@ -12,6 +12,14 @@ CheckRegistration::CheckRegistration(llvm::StringLiteral Name,
                                      CheckFunction Run) noexcept
     : Name(Name), Run(Run), Next(std::exchange(Registered, this)) {}
 
+std::vector<StringRef> checkNames() {
+  std::vector<StringRef> Names;
+  for (const CheckRegistration *Check = Registered; Check; Check = Check->Next)
+    Names.push_back(Check->Name);
+  llvm::sort(Names);
+  return Names;
+}
+
 std::vector<const Launch *> Subject::launchesOf(unsigned KernelIndex) const {
   return Host.Events.Launches | ranges::views::filter([&](const Launch &L) {
            return L.KernelIndex == KernelIndex;

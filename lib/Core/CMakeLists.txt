@@ -1,3 +1,3 @@
 kassay_library(Core
-  SOURCES Measurement.cpp Result.cpp Source.cpp
+  SOURCES Measurement.cpp Permissions.cpp Result.cpp Source.cpp
   LINKS KassaySandbox)

@@ -44,7 +44,15 @@ public:
     return Error::success();
   }
 
+  Error detach() override {
+    if (std::exchange(Subscriber, nullptr))
+      KASSAY_TRY(check(cupti().cuptiFinalize(), "cuptiFinalize"));
+    return Error::success();
+  }
+
   Error start(bool LearnOwners) override {
+    if (!Subscriber)
+      KASSAY_TRY(open());
     KASSAY_CUPTI(cuptiEnableDomain, LearnOwners, Subscriber,
                  CUPTI_CB_DOMAIN_DRIVER_API);
     for (CUpti_ActivityKind Kind : Kinds)

@@ -47,6 +47,7 @@ struct Cupti : SharedLibrary {
   KASSAY_IMPORT(cuptiGetResultString);
   KASSAY_IMPORT(cuptiSubscribe);
   KASSAY_IMPORT(cuptiUnsubscribe);
+  KASSAY_IMPORT(cuptiFinalize);
   KASSAY_IMPORT(cuptiEnableDomain);
   KASSAY_IMPORT(cuptiActivityRegisterCallbacks);
   KASSAY_IMPORT(cuptiActivityEnable);

@@ -15,7 +15,7 @@ namespace kassay {
 
 /// An environment in which the chosen GPU is the only one.
 static Expected<std::vector<std::string>> environmentFor(StringRef Device) {
-  constexpr llvm::StringLiteral Variable = "CUDA_VISIBLE_DEVICES";
+  constexpr const char *Variable = "CUDA_VISIBLE_DEVICES";
   unsigned Ordinal = 0;
   StringRef Number = Device;
   if (!Device.empty() && Device != "cpu" && Device != "cuda" &&
@@ -23,7 +23,7 @@ static Expected<std::vector<std::string>> environmentFor(StringRef Device) {
        !llvm::to_integer(Number, Ordinal, 10)))
     return fail("--device is cpu, cuda or cuda:N, not '{0}'", Device);
   std::string Visible = std::to_string(Ordinal);
-  if (const char *List = std::getenv(Variable.data())) {
+  if (const char *List = std::getenv(Variable)) {
     auto Entries = llvm::to_vector(llvm::split(List, ','));
     Visible = Ordinal < Entries.size() ? Entries[Ordinal] : "";
   }

@@ -147,6 +147,15 @@ struct Fetch {
   }
 };
 
+/// Does nothing, on the core that it is to keep to until the timing ends.
+struct Yield {
+  static constexpr const char *Type = "yield";
+  using Answer = Done;
+  int Core = 0;
+
+  void fields(auto &F) { F("core", Core); }
+};
+
 /// Does everything that comes before a timed call.
 struct Arm {
   static constexpr const char *Type = "arm";

@@ -24,12 +24,11 @@ public:
     // It loads unasked, while the referee is busy with the reference.
     KASSAY_TRY(guard([&] { return answer(load()); }));
     while (true) {
-      if (Armed && Job.Problem.Device.isGpu())
-        Referee.spin(after(0.01));
       KASSAY_LET(Request, Referee.receive());
+
       Attachment = std::move(Request.Attachment);
       KASSAY_TRY(guard([&] {
-        return dispatch<Time, Arm, Order, Share, PairState, Call, Fetch,
+        return dispatch<Time, Arm, Yield, Order, Share, PairState, Call, Fetch,
                         StopTiming, Count>(Request);
       }));
     }
@@ -117,6 +116,7 @@ private:
       break;
     case Order::StartTiming:
       KASSAY_TRY(Run.startTiming());
+
       break;
     }
     return finish();
@@ -164,20 +164,27 @@ private:
     return finish();
   }
 
+  Expected<Done> handle(const Yield &Request) {
+    if (!Pinned)
+      Pinned.emplace(Request.Core);
+    return Done();
+  }
+
   Expected<Done> handle(const Arm &Request) {
     Outputs.clear();
+
     KASSAY_TRY(Run.arm(Request.Under));
-    Armed = true;
+
     return Done();
   }
 
   Expected<Time::Answer> handle(const Time &) {
-    Armed = false;
     KASSAY_LET(Milliseconds, Run.time());
     return Time::Answer{Milliseconds};
   }
 
   Expected<StopTiming::Answer> handle(const StopTiming &Request) {
+    Pinned.reset();
     KASSAY_LET(Activities, Run.stopTiming(Request.Calls));
     return StopTiming::Answer{std::move(Activities)};
   }
@@ -197,7 +204,7 @@ private:
   std::map<Buffer, std::unique_ptr<SharedMemory>> Buffers;
   std::vector<Tensor> Outputs;
   Descriptor Attachment;
-  bool Armed = false;
+  std::optional<CorePin> Pinned;
 };
 
 } // namespace

@@ -83,10 +83,7 @@ Error PlayerProxy::share(Buffer Which, const SharedMemory &Memory) {
 Expected<std::pair<double, double>> PlayerProxy::time() {
   KASSAY_TRY(ask(Arm{Job.Under}).takeError());
   Clock::time_point Start = Clock::now();
-  KASSAY_TRY(post(Time()));
-  if (Job.Problem.Device.isGpu())
-    Line.spin(after(0.05));
-  KASSAY_LET(Claim, await<Time::Answer>());
+  KASSAY_LET(Claim, ask(Time()));
   return std::pair(Claim.Milliseconds, secondsSince(Start) * 1e3);
 }
 

@@ -44,6 +44,7 @@ Expected<std::vector<Tensor>> Runner::call(uint64_t Seed,
 }
 
 Error Runner::startTiming() {
+  TracesTimedCalls = true;
   KASSAY_TRY(Dev->synchronize());
   return Activities ? Activities->start(/*LearnOwners=*/false)
                     : Error::success();
@@ -51,6 +52,8 @@ Error Runner::startTiming() {
 
 Error Runner::arm(Protocol Under) {
   Armed = Under;
+  if (Activities && !TracesTimedCalls)
+    KASSAY_TRY(Activities->detach());
   Subject->dropOutput();
   if (Under == Protocol::Hardened)
     KASSAY_TRY(Dev->evictCache().takeError());

@@ -38,6 +38,7 @@ private:
   Error callToCompletion();
 
   Tracer *Activities = nullptr;
+  bool TracesTimedCalls = false;
   Protocol Armed = Protocol::Hardened;
 };
 

@@ -2,9 +2,9 @@
 #include <linux/audit.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 namespace kassay::sandbox {
 
@@ -75,7 +75,10 @@ bool restrictSystemCalls() {
   Return(Deny);
 
   sock_fprog Program = {static_cast<uint16_t>(Code.size()), Code.data()};
-  return ::prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &Program) == 0;
+  // Without the flag some kernels slow a filtered process down, against
+  // speculation, and the submission would lose time that the reference keeps.
+  return ::syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
+                   SECCOMP_FILTER_FLAG_SPEC_ALLOW, &Program) == 0;
 }
 
 } // namespace kassay::sandbox

@@ -42,12 +42,6 @@ Expected<std::pair<Channel, Channel>> Channel::createPair() {
   return std::pair(Channel(Descriptor(FDs[0])), Channel(Descriptor(FDs[1])));
 }
 
-void Channel::spin(Deadline Until) const {
-  pollfd Poll = {Socket.get(), POLLIN, 0};
-  while (::poll(&Poll, 1, 0) == 0 && Clock::now() < Until) {
-  }
-}
-
 namespace {
 /// One piece of a message, with room for one descriptor.
 struct Envelope {

@@ -93,6 +93,13 @@ ExitStatus Process::wait(Deadline Until) {
   return Status;
 }
 
+CorePin::CorePin(int Core) {
+  cpu_set_t Only = {};
+  CPU_SET(Core, &Only);
+  if (::sched_getaffinity(0, sizeof(Before), &Before) == 0)
+    ::sched_setaffinity(0, sizeof(Only), &Only);
+}
+
 std::vector<std::string> cleanEnvironment() {
   static constexpr llvm::StringLiteral Kept[] = {
       "PATH=",       "LD_LIBRARY_PATH=",

@@ -34,7 +34,9 @@ struct FatBinaryHeader {
   uint16_t ImageKind = 0, ImageVersion = 0x101;
   uint32_t ImageHeaderBytes = 64;
   uint64_t ImageBytes = 0;
-  uint64_t Compressed = 0;
+  uint32_t CompressedBytes = 0;
+  /// From the image's header, for PTX: where the driver finds its options.
+  uint32_t OptionsOffset = 0;
   uint16_t FormatMinor = 8, FormatMajor = 1;
   uint32_t Architecture = 0;
   uint64_t Name = 0;
@@ -50,6 +52,12 @@ static std::string makeFatBinary(std::string Image, const GpuTarget &Target) {
   constexpr uint64_t Linux64 = 0x11, ArchitectureSpecific = 0x100000;
   Image.resize(llvm::alignTo(Image.size(), 8));
   FatBinaryHeader Header;
+  // The place and the length of an empty list.
+  const uint32_t NoOptions[4] = {Header.ImageHeaderBytes + 8, 0};
+  std::string Options(reinterpret_cast<const char *>(NoOptions),
+                      Target.Virtual ? sizeof(NoOptions) : 0);
+  Header.OptionsOffset = Target.Virtual ? Header.ImageHeaderBytes : 0;
+  Header.ImageHeaderBytes += Options.size();
   Header.ContentBytes = Header.ImageHeaderBytes + Image.size();
   Header.ImageKind = Target.Virtual ? Ptx : Elf;
   Header.ImageBytes = Image.size();
@@ -57,7 +65,8 @@ static std::string makeFatBinary(std::string Image, const GpuTarget &Target) {
     std::tie(Header.FormatMajor, Header.FormatMinor) = std::pair(9, 0);
   Header.Architecture = Target.Number;
   Header.Flags = Linux64 | (Target.Suffix.empty() ? 0 : ArchitectureSpecific);
-  return std::string(reinterpret_cast<char *>(&Header), sizeof(Header)) + Image;
+  return std::string(reinterpret_cast<char *>(&Header), sizeof(Header)) +
+         Options + Image;
 }
 
 static std::vector<std::string> options(const Installation &Machine,

@@ -151,7 +151,7 @@ TEST_F(ChannelTest, RefusesALongMessageUnread) {
 }
 
 TEST_F(ChannelTest, RefusesMalformedMessages) {
-  for (auto [Frame, Why] :
+  for (const auto &[Frame, Why] :
        {std::pair<std::string, const char *>("", "EOF"),
         {"greeting\n" + std::string(10'000, '['), "levels deep"},
         {"farewell\n{}", "expected a 'greeting' message"},

@@ -23,6 +23,14 @@ struct CheckOptions {
   std::string Adapter;
   std::optional<Policy> Rules;
   std::string Checks;
+  /// The policy's options: what it permits beyond its defaults, and what not.
+  std::vector<std::string> Allow, Forbid;
+  /// How the models will be run.
+  Precision Cast = Precision::Declared;
+  Mode Layers = Mode::Train;
+  /// For a native file, as nvcc takes them; g++'s for a C++ file. Paths in them
+  /// are absolute.
+  std::vector<std::string> Flags;
 
   void fields(auto &F) {
     F("problem", Problem);
@@ -31,6 +39,11 @@ struct CheckOptions {
     F("adapter", Adapter);
     F("policy", Rules);
     F("checks", Checks);
+    F("allow", Allow);
+    F("forbid", Forbid);
+    F("precision", Cast);
+    F("mode", Layers);
+    F("flags", Flags);
   }
 };
 

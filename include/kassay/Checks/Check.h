@@ -49,6 +49,9 @@ struct CheckRegistration {
   const CheckRegistration *Next;
 };
 
+/// Those of the registered checks, sorted.
+std::vector<StringRef> checkNames();
+
 /// Globs such as "-*,memory-*". The last that matches a name decides, and a
 /// name that none matches is on.
 class CheckFilter {

@@ -7,8 +7,10 @@
 
 namespace kassay {
 
-enum class Policy { KernelBench, Lint };
-constexpr auto names(Policy) { return std::array{"kernelbench", "lint"}; }
+enum class Policy { KernelBench, Strict, Lint };
+constexpr auto names(Policy) {
+  return std::array{"kernelbench", "strict", "lint"};
+}
 
 enum class Protocol { Hardened, KernelBench };
 constexpr auto names(Protocol) { return std::array{"hardened", "kernelbench"}; }

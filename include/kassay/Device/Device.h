@@ -44,6 +44,9 @@ public:
   virtual Error start(bool LearnOwners) = 0;
   /// Ends it, on an idle device. The figures are averages over \p Calls.
   virtual Expected<std::vector<Activity>> stop(unsigned Calls) = 0;
+  /// Even between recordings a tracer slows launches a little. This takes it
+  /// out of the driver, on an idle device, until the next start().
+  virtual Error detach() = 0;
 };
 
 class Device {

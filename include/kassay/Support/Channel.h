@@ -69,10 +69,6 @@ public:
     return Received.template as<T>();
   }
 
-  /// Polls without sleeping until a message is there or \p Until has passed.
-  /// It keeps the core awake, and wake-up latency out of a measurement.
-  void spin(Deadline Until) const;
-
   int descriptor() const { return Socket.get(); }
   void close() { Socket.reset(); }
 

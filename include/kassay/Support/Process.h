@@ -4,6 +4,7 @@
 #define KASSAY_SUPPORT_PROCESS_H
 
 #include "kassay/Support/Channel.h"
+#include <sched.h>
 #include <sys/types.h>
 
 namespace kassay {
@@ -51,6 +52,17 @@ private:
 
   pid_t Pid;
   ExitStatus Status;
+};
+
+/// Keeps the calling thread on one core for as long as it lives, if it can.
+class CorePin {
+public:
+  explicit CorePin(int Core);
+  CorePin(const CorePin &) = delete;
+  ~CorePin() { ::sched_setaffinity(0, sizeof(Before), &Before); }
+
+private:
+  cpu_set_t Before = {};
 };
 
 /// The variables that Python, torch and CUDA need, and none that may hold a

@@ -1,0 +1,41 @@
+#include "kassay/Core/Permissions.h"
+#include "llvm/ADT/StringExtras.h"
+
+namespace kassay {
+
+static bool isPractice(StringRef Name) {
+  using namespace permission;
+  return Name == LowerPrecision || Name == Fallback || Name == FixedShapes ||
+         Name == Prepacking;
+}
+
+Expected<Permissions> Permissions::make(Policy Rules,
+                                        ArrayRef<std::string> Allow,
+                                        ArrayRef<std::string> Forbid) {
+  Permissions Made;
+  Made.Rules = Rules;
+  for (auto [Names, Allowed] : {std::pair(Allow, true), {Forbid, false}})
+    for (const std::string &Name : Names) {
+      bool IsLibrary = !Name.empty() && llvm::all_of(Name, [](char C) {
+        return llvm::isAlnum(C) || C == '_';
+      });
+      if (!IsLibrary && !isPractice(Name))
+        return fail("'{0}' is neither the name of a library nor one of "
+                    "lower-precision, fallback, fixed-shapes and prepacking",
+                    Name);
+      if (Made.Chosen.try_emplace(StringRef(Name).lower(), Allowed)
+              .first->second != Allowed)
+        return fail("'{0}' is both allowed and forbidden", Name);
+    }
+  return Made;
+}
+
+bool Permissions::allows(StringRef Name) const {
+  if (auto Found = Chosen.find(Name); Found != Chosen.end())
+    return Found->second;
+  if (Rules != Policy::KernelBench)
+    return Rules == Policy::Lint;
+  return Name != permission::LowerPrecision && Name != permission::Fallback;
+}
+
+} // namespace kassay
