@@ -26,7 +26,9 @@ public:
 
   bool allows(StringRef Name) const;
   /// Whether the user has ruled it out by name, and not the policy as a whole.
-  bool names(StringRef Name) const { return !Chosen.lookup_or(Name, true); }
+  bool names(StringRef Name) const {
+    return Chosen.contains(Name) && !Chosen.lookup(Name);
+  }
 
 private:
   Policy Rules = Policy::KernelBench;
