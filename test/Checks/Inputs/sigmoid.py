@@ -1,0 +1,20 @@
+"""One elementwise operator."""
+
+import torch
+from torch import nn
+
+rows = 64
+columns = 256
+
+
+class Model(nn.Module):
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        return torch.sigmoid(x)
+
+
+def get_inputs() -> list[torch.Tensor]:
+    return [torch.randn(rows, columns)]
+
+
+def get_init_inputs() -> list[int]:
+    return []
