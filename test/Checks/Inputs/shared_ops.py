@@ -66,7 +66,7 @@ void sigmoid_out(torch::Tensor x, torch::Tensor y) {
 
 torch::Tensor sigmoid(torch::Tensor x) {
   auto y = torch::empty_like(x);
-  sigmoid_out(x, y);
+  ::sigmoid_out(x, y);
   return y;
 }
 
