@@ -83,8 +83,10 @@ public:
     for (Words W(Flags); W.next();) {
       if (readCommon(W, Into) || readDevice(W, Into) || readTarget(W))
         continue;
-      if (std::optional<StringRef> List =
-              W.value({"-Xcompiler", "--compiler-options"})) {
+      if (IsOneFile && W.is({"--device-c"})) {
+        Into.Device.emplace_back("--relocatable-device-code=true");
+      } else if (std::optional<StringRef> List =
+                     W.value({"-Xcompiler", "--compiler-options"})) {
         for (StringRef Flag : llvm::split(*List, ','))
           readHost(MappedText(Flag, W.where()), Into);
       } else if (W.startsWith({"-ffast-math", "-fopenmp", "-fPIC",
@@ -134,6 +136,8 @@ public:
   }
 
   bool ForTorch = true;
+  /// Whether it is a file of some project, which nothing here will link.
+  bool IsOneFile = false;
 
 private:
   void reject(const Words &W, StringRef Why) {
@@ -238,6 +242,8 @@ BuildFlags readFlags(const ExtensionSpec &Spec, bool ForTorch,
 
   Reader Read(Flags);
   Read.ForTorch = ForTorch;
+  // With no call that loads it, its place is the start of the file.
+  Read.IsOneFile = Spec.Where && Spec.Where.Offset == 0;
   Read.readHost(Spec.CFlags, Flags.Cpp);
   if (Spec.WithCuda)
     Read.readNvcc(Spec.CudaFlags, Flags.Cuda);

@@ -204,6 +204,17 @@ struct Evaluation {
   }
 };
 
+/// How many findings were left out of a result, and by what.
+struct Suppressions {
+  unsigned ByComment = 0, ByLineFilter = 0, ByBaseline = 0;
+
+  void fields(auto &F) {
+    F("nolint", ByComment);
+    F("line_filter", ByLineFilter);
+    F("baseline", ByBaseline);
+  }
+};
+
 struct Result {
   std::string Path;
   Status State = Status::Analyzed;
@@ -212,6 +223,9 @@ struct Result {
   std::vector<KernelResult> Kernels;
   /// Set by `eval`. Its fields stand beside the others.
   std::optional<Evaluation> Run;
+  /// The options that the policy was given.
+  std::vector<std::string> Allow, Forbid;
+  Suppressions Suppressed;
 
   /// Whether this result alone would leave the exit status 0.
   bool isClean() const;
@@ -219,7 +233,10 @@ struct Result {
     F("path", Path);
     F("status", State);
     F("policy", Rules);
+    F("allow", Allow);
+    F("forbid", Forbid);
     F("findings", Findings);
+    F("suppressed", Suppressed);
     F("kernels", Kernels);
     if (Run)
       Run->fields(F);
