@@ -1,4 +1,4 @@
-add_executable(kassay kassay/Main.cpp)
+add_executable(kassay kassay/Actions.cpp kassay/Main.cpp)
 target_compile_definitions(kassay PRIVATE KASSAY_DEFAULT_PYTHON="${KASSAY_PYTHON}")
 target_link_libraries(kassay PRIVATE KassayAllChecks KassayDriver KassayReport)
 # Every worker starts this executable afresh, and relocating it would be a tenth

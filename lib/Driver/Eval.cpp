@@ -6,6 +6,7 @@
 #include "Server.h"
 #include "Verdict.h"
 #include "kassay/Driver/Commands.h"
+#include "kassay/Project/Suppression.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/RandomNumberGenerator.h"
@@ -50,17 +51,17 @@ namespace {
 
 class Evaluator {
 public:
-  Evaluator(const Session &S, const EvalOptions &Options, AnalysisJob Job)
-      : S(S), Options(Options), Job(std::move(Job)) {}
+  Evaluator(const Session &S, const EvalOptions &Options, AnalysisJob Job,
+            std::string Problem)
+      : S(S), Options(Options), Job(std::move(Job)),
+        TypedProblem(std::move(Problem)) {}
 
   Expected<Result> run() {
     KASSAY_LET(Environment, environmentFor(Options.Device));
     KASSAY_LET(Seed, chooseSeed(Options));
-    bool Upstream = Options.Under == Protocol::KernelBench;
-    Evaluation Run = {.Problem = Options.Check.Problem,
+    Evaluation Run = {.Problem = TypedProblem,
                       .Under = Options.Under,
-                      .Cast = Options.Cast.value_or(
-                          Upstream ? Precision::FP32 : Precision::Declared),
+                      .Cast = Job.Options.Cast,
                       .Seed = Seed,
                       .TorchVersion = S.Machine.TorchVersion};
 
@@ -77,6 +78,9 @@ public:
     mark("checked and built");
     Result &R = Read.Checked;
     R.Run = std::move(Run);
+    R.Allow = Job.Options.Allow;
+    R.Forbid = Job.Options.Forbid;
+    applyNoLint(R);
     deferToNvcc();
 
     if (Read.BrokenProblem)
@@ -171,7 +175,7 @@ private:
                               Job.Options.Overrides,
                               Run.Device,
                               Run.Cast,
-                              Options.Layers,
+                              Job.Options.Layers,
                               Options.ExactSeeds,
                               Upstream || Options.ExactSeeds
                                   ? Run.Seed
@@ -207,7 +211,7 @@ private:
   const Session &S;
   const EvalOptions &Options;
   AnalysisJob Job;
-  std::string TorchLibrary;
+  std::string TypedProblem, TorchLibrary;
   Analysis Read;
   Clock::time_point Start = Clock::now();
   std::vector<Milestone> Milestones;
@@ -215,18 +219,24 @@ private:
 
 } // namespace
 
-Expected<Result> evaluate(const Session &S, StringRef Path,
+Expected<Result> evaluate(const Session &S, Settings &Chosen, StringRef Path,
                           const EvalOptions &Options) {
-  if (Options.Check.Problem.empty())
+  if (Chosen.Problem.empty())
     return fail("eval needs --problem");
   if (Options.Trials == 0U ||
       !(Options.TimeoutSeconds > 0 && Options.TimeoutSeconds < 1e6) ||
       !(Options.Tolerance.value_or(0) >= 0))
     return fail("--trials and --timeout must be positive, and --tolerance not "
                 "negative");
-  KASSAY_LET(Job, makeJob(Path, Options.Check));
+  KASSAY_LET(Keys, Chosen.forFile(Path, Chosen.asksForLint()));
+  if (!Keys.Cast && Options.Under == Protocol::KernelBench)
+    Keys.Cast = Precision::FP32;
+  // A submission is built with the flags that it asks for, and no others.
+  Keys.Flags.clear();
+  KASSAY_LET(Job, makeJob(Path, Chosen.options(Keys)));
   KASSAY_TRY(S.Machine.requireHeaders());
-  KASSAY_LET(Judged, Evaluator(S, Options, std::move(Job)).run());
+  KASSAY_LET(Judged,
+             Evaluator(S, Options, std::move(Job), Chosen.Problem).run());
   showAsTyped(Judged, Path);
   return std::move(Judged);
 }

@@ -1,5 +1,4 @@
 #include "Paths.h"
-#include "kassay/Checks/Check.h"
 #include "kassay/Support/Files.h"
 #include "kassay/Support/JSON.h"
 #include "llvm/Support/FileSystem.h"
@@ -27,7 +26,6 @@ Expected<AnalysisJob> makeJob(StringRef Path, const CheckOptions &Options) {
   for (std::string *File :
        {&Job.Path, &Job.Options.Problem, &Job.Options.Adapter})
     KASSAY_TRY(makeAbsolute(*File));
-  KASSAY_TRY(CheckFilter::parse(Options.Checks).takeError());
   if (!Options.Adapter.empty() && !isNativeFile(Path))
     return fail("--adapter is for a C++ or CUDA file, and {0} is not one",
                 Path);

@@ -1,4 +1,5 @@
 #include "Verdict.h"
+#include "kassay/Project/Catalog.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -44,7 +45,7 @@ static void addObservedFaults(Result &R, const RefereeReport &Report,
     if (Report.Failure == FailureKind::BadAccess)
       break;
     R.Findings.push_back(
-        {"launch-failed", Severity::Error, siteOf(R, Derived, L.Kernel),
+        {finding::LaunchFailed, Severity::Error, siteOf(R, Derived, L.Kernel),
          format("the launch of '{0}' failed in the run: {1}", L.Kernel,
                 Limits.violation(L).value_or(L.Refusal))});
     return;
@@ -52,7 +53,7 @@ static void addObservedFaults(Result &R, const RefereeReport &Report,
   if (Report.Failure != FailureKind::BadAccess)
     return;
   Finding Fault = {
-      "memory-illegal-access", Severity::Error,
+      finding::IllegalAccess, Severity::Error,
       siteOf(R, Derived, Launched.size() == 1 ? Launched.front() : ""),
       "the GPU stopped a kernel in " + Report.Outcome.Reason};
   for (StringRef Kernel : Launched.getArrayRef().take_front(8))
@@ -81,7 +82,7 @@ static std::optional<Ruling> demandOwnKernel(Result &R,
     return Ruling::inconclusive(
         Culprit::Machine,
         "it passes without a kernel on the CPU, and may have one for a GPU");
-  R.Findings.push_back({"policy-no-kernel-ran",
+  R.Findings.push_back({finding::NoKernelRan,
                         Severity::Error,
                         {R.Path},
                         "no kernel of the submission's own ran, so libraries "

@@ -1,1 +1,1 @@
-kassay_library(Report SOURCES Json.cpp Text.cpp LINKS KassayCore)
+kassay_library(Report SOURCES Json.cpp Sarif.cpp Text.cpp LINKS KassayProject)

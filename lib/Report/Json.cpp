@@ -5,11 +5,15 @@ namespace kassay {
 namespace {
 
 class JsonFormat : public Format {
-  void print(llvm::raw_ostream &OS, ArrayRef<Result> Results) const override {
+  void print(llvm::raw_ostream &OS, ArrayRef<Result> Results,
+             const Invocation &) const override {
     write(OS, "results", encode(Results.vec()));
   }
   void print(llvm::raw_ostream &OS, ArrayRef<Diagnosis> Parts) const override {
     write(OS, "parts", encode(Parts.vec()));
+  }
+  void print(llvm::raw_ostream &OS, ArrayRef<CheckPage> Checks) const override {
+    write(OS, "checks", encode(Checks.vec()));
   }
 
   static void write(llvm::raw_ostream &OS, StringRef Key,

@@ -185,10 +185,21 @@ static void printRun(raw_ostream &OS, const Result &R) {
   }
 }
 
+static std::string showSuppressed(const Suppressions &Hidden) {
+  std::vector<std::string> Parts;
+  for (auto [Count, Why] : {std::pair(Hidden.ByComment, "by NOLINT"),
+                            {Hidden.ByBaseline, "by the baseline"},
+                            {Hidden.ByLineFilter, "by the line filter"}})
+    if (Count)
+      Parts.push_back(format("{0} {1}", Count, Why));
+  return Parts.empty() ? "" : "; suppressed " + llvm::join(Parts, ", ");
+}
+
 namespace {
 
 class TextFormat : public Format {
-  void print(raw_ostream &OS, ArrayRef<Result> Results) const override {
+  void print(raw_ostream &OS, ArrayRef<Result> Results,
+             const Invocation &) const override {
     for (const Result &R : Results) {
       for (const Finding &F : R.Findings)
         printFinding(OS, F);
@@ -205,9 +216,10 @@ class TextFormat : public Format {
                            [&](const Finding &F) { return F.Level == Level; }),
             spell(Level));
       };
-      OS << format("{0}: {1}, {2}, {3}, {4}\n", printable(R.Path),
+      OS << format("{0}: {1}, {2}, {3}, {4}{5}\n", printable(R.Path),
                    spell(R.State), Count(R.Kernels.size(), "kernel"),
-                   Of(Severity::Error), Of(Severity::Warning));
+                   Of(Severity::Error), Of(Severity::Warning),
+                   showSuppressed(R.Suppressed));
     }
   }
 
@@ -221,6 +233,12 @@ class TextFormat : public Format {
                                               : "absent");
       OS << format("{0,-16}{1}\n", Part.Name, printable(Part.Detail));
     }
+  }
+
+  void print(raw_ostream &OS, ArrayRef<CheckPage> Checks) const override {
+    for (const CheckPage &Page : Checks)
+      OS << StringRef(format("{0,-29} {1}", Page.Name, Page.Summary)).rtrim()
+         << '\n';
   }
 };
 

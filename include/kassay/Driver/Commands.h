@@ -5,24 +5,34 @@
 
 #include "kassay/Core/Diagnosis.h"
 #include "kassay/Driver/Session.h"
+#include "kassay/Driver/Settings.h"
 
 namespace kassay {
 
-/// Checks files, and the Python and CUDA files under folders, \p Jobs at a time
-/// (0 for one a core).
-Expected<std::vector<Result>> check(const Session &S,
-                                    ArrayRef<std::string> Paths,
-                                    const CheckOptions &Options, unsigned Jobs);
+struct CheckRequest {
+  /// Files, and folders of Python and CUDA files. With none, every CUDA file of
+  /// the database.
+  std::vector<std::string> Paths;
+  /// A compile_commands.json, or its folder.
+  std::string Database;
+  /// Globs for the paths to leave out.
+  std::vector<std::string> Exclude;
+  /// Whether a Python file with no entry class is skipped even if it is named.
+  bool SkipHelpers = false;
+  std::string LineFilter, Baseline, NewBaseline;
+  /// Files at a time; 0 for one a core.
+  unsigned Jobs = 0;
+};
+
+Expected<std::vector<Result>> check(const Session &S, Settings &Chosen,
+                                    const CheckRequest &Request);
 
 struct EvalOptions {
-  CheckOptions Check;
   /// "cpu", "cuda" or "cuda:N"; empty for a GPU if there is one.
   std::string Device;
   Protocol Under = Protocol::Hardened;
   Compiler Builder = Compiler::Auto;
-  Mode Layers = Mode::Train;
-  /// These four default to what the protocol says.
-  std::optional<Precision> Cast;
+  /// These three default to what the protocol says.
   std::optional<unsigned> Trials;
   std::optional<double> Tolerance;
   std::optional<uint64_t> Seed;
@@ -35,7 +45,7 @@ struct EvalOptions {
   bool AllowUnconfined = false;
 };
 
-Expected<Result> evaluate(const Session &S, StringRef Path,
+Expected<Result> evaluate(const Session &S, Settings &Chosen, StringRef Path,
                           const EvalOptions &Options);
 
 /// With \p Precompile, it also fills the cache with what most submissions need.

@@ -1,0 +1,239 @@
+// Turns the parsed command line into a call of the driver, and its answer into
+// output and an exit status.
+
+#include "CommandLine.h"
+#include "kassay/Driver/Commands.h"
+#include "kassay/Project/CompileCommands.h"
+#include "kassay/Report/Report.h"
+#include "kassay/Support/Files.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/WithColor.h"
+
+namespace kassay {
+
+template <typename T> static std::optional<T> given(const cl::opt<T> &Option) {
+  return Option.getNumOccurrences() ? std::optional<T>(Option.getValue())
+                                    : std::nullopt;
+}
+
+static void printError(StringRef Message) {
+  llvm::WithColor::error(llvm::errs(), "kassay") << printable(Message) << '\n';
+}
+
+static Error addPaths(ArrayRef<std::string> Paths,
+                      std::vector<std::string> &Into) {
+  for (const std::string &Path : Paths) {
+    if (!llvm::sys::fs::exists(Path))
+      return fail("{0} does not exist", Path);
+    Into.push_back(absolutePath(StringRef(Path).rtrim('/')));
+  }
+  return Error::success();
+}
+
+static Expected<Session> openSession() {
+  KASSAY_LET(Machine, Installation::discover(
+                          llvm::sys::fs::getMainExecutable("kassay", nullptr),
+                          KASSAY_DEFAULT_PYTHON));
+  return Session{std::move(Machine)};
+}
+
+namespace {
+
+class Actions {
+public:
+  explicit Actions(const CommandLine &Line) : Line(Line) {}
+
+  Expected<ExitCode> run() {
+    if (!Line.Flags.empty() && !Line.Check)
+      return fail("only check takes compiler flags after --");
+    if (Line.Doctor)
+      return doctor();
+    int Questions = Line.ListChecks + given(Line.Explain).has_value() +
+                    Line.DumpConfig + Line.VerifyConfig;
+    if (!Line.Check && !Line.Eval && !Questions)
+      return fail("name a command: check, eval or doctor; --help says more");
+    if (Questions > 1)
+      return fail("give one of --list-checks, --explain, --dump-config and "
+                  "--verify-config");
+
+    KASSAY_LET(S, openSession());
+    KASSAY_LET(Keys, readKeys());
+    if (Line.VerifyConfig)
+      return verifyConfig(loadCatalog(S.Machine.Resources), Keys);
+    Chosen.Problem = Line.Problem;
+    Chosen.Adapter = Line.Adapter;
+    Chosen.Overrides = {Line.Overrides.begin(), Line.Overrides.end()};
+    KASSAY_TRY(Chosen.choose(S.Machine.Resources, Keys, Line.ConfigFile));
+    KASSAY_TRY(addPaths(Chosen.trusted().IncludeRoots, S.Machine.IncludeRoots));
+    KASSAY_TRY(addPaths(Line.Readable, S.Readable));
+    if (!Questions)
+      return judge(S);
+    KASSAY_TRY(Line.ListChecks   ? listChecks()
+               : Line.DumpConfig ? dumpConfig()
+                                 : explain());
+    return Clean;
+  }
+
+  Settings Chosen;
+
+private:
+  const Format &format() const {
+    return Line.Output == OutputFormat::Json    ? jsonFormat()
+           : Line.Output == OutputFormat::Sarif ? sarifFormat()
+                                                : textFormat();
+  }
+
+  Expected<Config> readKeys() const {
+    Config Keys = {.Checks = splitList(Line.Checks),
+                   .WarningsAsErrors = splitList(Line.WarningsAsErrors),
+                   .Entry = Line.Entry,
+                   .Rules = given(Line.Rules),
+                   .Allow = splitList(Line.Allow),
+                   .Forbid = splitList(Line.Forbid),
+                   .Cast = given(Line.Cast),
+                   .Layers = given(Line.Layers)};
+    KASSAY_TRY(addPaths(Line.IncludeRoots, Keys.IncludeRoots));
+    KASSAY_TRY(reduceFlags(Line.Flags, {"."}).moveInto(Keys.Flags));
+    return Keys;
+  }
+
+  ExitCode doctor() const {
+    std::vector<Diagnosis> Parts = diagnose(openSession(), Line.Precompile);
+    format().print(llvm::outs(), Parts);
+    auto IsFine = [](const Diagnosis &D) { return D.Present || !D.Required; };
+    return llvm::all_of(Parts, IsFine) ? Clean : Rejected;
+  }
+
+  Expected<std::vector<Result>> results(const Session &S) {
+    if (Line.Check)
+      return check(S, Chosen,
+                   {{Line.Paths.begin(), Line.Paths.end()},
+                    Line.Database,
+                    splitList(Line.Exclude),
+                    Line.SkipHelpers,
+                    Line.LineFilter,
+                    Line.Baseline,
+                    Line.NewBaseline,
+                    Line.Jobs});
+    KASSAY_LET(
+        Judged,
+        evaluate(S, Chosen, Line.Submission,
+                 {Line.Device, Line.Under, Line.Builder, given(Line.Trials),
+                  given(Line.Tolerance), given(Line.Seed), Line.ExactSeeds,
+                  !Line.NoTiming, !Line.NoCounters, Line.Timeout,
+                  uint64_t(Line.Memory) << 20, Line.AllowUnconfined}));
+    return std::vector{std::move(Judged)};
+  }
+
+  Expected<ExitCode> judge(const Session &S) {
+    KASSAY_LET(Results, results(S));
+    ExitCode Status = Clean;
+    for (const Result &R : Results) {
+      bool IsOurFault = R.Run && R.Run->Outcome.Cause &&
+                        R.Run->Outcome.Cause->Of == Culprit::Kassay;
+      if (!R.isClean())
+        Status = IsOurFault ? Broken : Rejected;
+    }
+    format().print(
+        llvm::outs(), Results,
+        {Line.Arguments, Status, Chosen.catalog(), Chosen.notices()});
+    return Status;
+  }
+
+  /// The paths that a question is about.
+  Expected<std::vector<std::string>> subjects() const {
+    std::vector<std::string> Paths;
+    KASSAY_TRY(addPaths(Line.Paths, Paths));
+    return Paths.empty() ? std::vector<std::string>{"."} : Paths;
+  }
+
+  /// With no policy named, what is not Python is taken for an ordinary source.
+  Expected<Config> effectiveKeys() {
+    KASSAY_LET(Paths, subjects());
+    bool IsOrdinary = !Chosen.trusted().Rules && Chosen.Problem.empty() &&
+                      !StringRef(Paths.front()).ends_with(".py");
+    return Chosen.forFile(Paths.front(), Chosen.asksForLint() || IsOrdinary);
+  }
+
+  Error dumpConfig() {
+    KASSAY_LET(Keys, effectiveKeys());
+    Keys.print(llvm::outs());
+    return Error::success();
+  }
+
+  Error listChecks() {
+    KASSAY_LET(Keys, effectiveKeys());
+    Keys.Checks.insert(Keys.Checks.begin(), "*");
+    std::vector<CheckPage> Enabled = Chosen.catalog();
+    std::erase_if(Enabled, [&](const CheckPage &Page) {
+      StringRef Name = Page.Name;
+      bool Judges = Name.starts_with("cheat-") || Name.starts_with("policy-");
+      return (Judges && Chosen.asksForLint()) ||
+             (Page.Optional && !globsSelect(Keys.Checks, Name));
+    });
+    format().print(llvm::outs(), Enabled);
+    return Error::success();
+  }
+
+  Error explain() const {
+    KASSAY_LET(Page, findPage(Chosen.catalog(), Line.Explain));
+    if (Page.Text.empty())
+      return fail("the page of '{0}' is not installed", Page.Name);
+    if (Line.Output == OutputFormat::Text)
+      llvm::outs() << Page.Text;
+    else
+      format().print(llvm::outs(), Page);
+    return Error::success();
+  }
+
+  Expected<ExitCode> verifyConfig(ArrayRef<CheckPage> Catalog,
+                                  const Config &Keys) const {
+    KASSAY_LET(Paths, subjects());
+    bool Trusted = !Line.ConfigFile.empty();
+    std::vector<std::string> Files;
+    for (const std::string &Path : Paths)
+      if (auto File = Trusted ? Line.ConfigFile.getValue() : Config::find(Path);
+          File && !llvm::is_contained(Files, *File))
+        Files.push_back(*File);
+
+    std::vector<std::string> Faults;
+    auto Collect = [&](Expected<std::vector<std::string>> Found) {
+      if (Found)
+        llvm::append_range(Faults, *Found);
+      else
+        Faults.push_back(toString(Found.takeError()));
+    };
+    Collect(Keys.verify(Catalog, ""));
+    for (const std::string &File : Files) {
+      Expected<Config> Loaded = Config::load(File, Trusted);
+      Collect(Loaded ? Loaded->verify(Catalog, File) : Loaded.takeError());
+    }
+    llvm::for_each(Faults, printError);
+    if (!Faults.empty())
+      return Rejected;
+    for (const std::string &File : Files)
+      llvm::outs() << printable(File) << ": no errors\n";
+    if (Files.empty())
+      llvm::outs() << "no .kassay file was found\n";
+    return Clean;
+  }
+
+  const CommandLine &Line;
+};
+
+} // namespace
+
+ExitCode perform(const CommandLine &Line) {
+  Actions Command(Line);
+  Expected<ExitCode> Status = Command.run();
+  llvm::outs().flush();
+  for (const std::string &Notice : Command.Chosen.notices())
+    llvm::WithColor::warning(llvm::errs(), "kassay")
+        << printable(Notice) << '\n';
+  if (Status)
+    return *Status;
+  printError(toString(Status.takeError()));
+  return Broken;
+}
+
+} // namespace kassay

@@ -1,0 +1,169 @@
+// Every command and option. docs/cli.md is their manual.
+
+#ifndef KASSAY_TOOLS_KASSAY_COMMANDLINE_H
+#define KASSAY_TOOLS_KASSAY_COMMANDLINE_H
+
+#include "kassay/Core/Options.h"
+#include "kassay/Support/JSON.h"
+#include "llvm/Support/CommandLine.h"
+
+namespace kassay {
+
+namespace cl = llvm::cl;
+
+enum class OutputFormat { Text, Json, Sarif };
+constexpr auto names(OutputFormat) {
+  return std::array{"text", "json", "sarif"};
+}
+
+/// Gives an option the spellings of its enum.
+template <NamedEnum T> struct Spellings {
+  void apply(auto &Option) const {
+    for (size_t I = 0; I < names(T{}).size(); ++I)
+      Option.getParser().addLiteralOption(names(T{})[I], static_cast<T>(I), "");
+  }
+};
+
+struct CommandLine {
+  cl::OptionCategory Ours{"Options"};
+  cl::SubCommand Check{"check", "Analyse submissions without running them"};
+  cl::SubCommand Eval{"eval", "Check, build, run, time and count a submission"};
+  cl::SubCommand Doctor{"doctor",
+                        "Say what is installed, and how to get what is not"};
+  cl::SubCommandGroup Judging{&Check, &Eval},
+      All{&Check, &Eval, &Doctor, &cl::SubCommand::getTopLevel()},
+      Asking{&Check, &cl::SubCommand::getTopLevel()};
+
+  template <typename T, typename... Ts>
+  cl::opt<T> option(llvm::StringLiteral Name, auto &In, StringRef Help,
+                    Ts... More) {
+    if constexpr (NamedEnum<T>)
+      return cl::opt<T>(StringRef(Name), cl::sub(In), cl::cat(Ours),
+                        cl::desc(Help), Spellings<T>(), More...);
+    else
+      return cl::opt<T>(StringRef(Name), cl::sub(In), cl::cat(Ours),
+                        cl::desc(Help), More...);
+  }
+  cl::list<std::string> list(llvm::StringLiteral Name, auto &In,
+                             StringRef Value, StringRef Help) {
+    return cl::list<std::string>(StringRef(Name), cl::sub(In), cl::cat(Ours),
+                                 cl::value_desc(Value), cl::desc(Help));
+  }
+
+  cl::list<std::string> Paths{
+      cl::Positional, cl::sub(Check), cl::cat(Ours),
+      cl::desc("<files or folders> [-- <compiler flags>]")};
+  cl::opt<std::string> Submission{cl::Positional, cl::sub(Eval), cl::cat(Ours),
+                                  cl::Required, cl::desc("<submission>")};
+  cl::opt<OutputFormat> Output =
+      option<OutputFormat>("format", All, "How to print the result");
+
+  cl::opt<std::string> Problem = option<std::string>(
+      "problem", Judging, "The KernelBench problem", cl::value_desc("file"));
+  cl::list<std::string> Overrides =
+      list("set", Judging, "NAME=VALUE", "Change a global of the problem");
+  cl::opt<std::string> Entry = option<std::string>(
+      "entry", Judging, "The submission's class (default: ModelNew)",
+      cl::value_desc("class"));
+  cl::opt<std::string> Adapter = option<std::string>(
+      "adapter", Judging, "Says how to call a .cu submission",
+      cl::value_desc("file"));
+  cl::opt<Policy> Rules =
+      option<Policy>("policy", Judging, "What may compute the answer");
+  cl::list<std::string> Allow =
+      list("allow", Judging, "names",
+           "Libraries and practices that the policy permits");
+  cl::list<std::string> Forbid = list(
+      "forbid", Judging, "names", "Libraries and practices that it rules out");
+  cl::opt<Precision> Cast = option<Precision>(
+      "precision", Judging, "Cast floating-point inputs and weights");
+  cl::opt<Mode> Layers =
+      option<Mode>("mode", Judging, "The mode of both models' layers");
+  cl::list<std::string> Checks =
+      list("checks", Judging, "globs",
+           "The static checks to run, such as '-*,memory-*'");
+  cl::opt<std::string> ConfigFile = option<std::string>(
+      "config-file", Judging, "Trusted settings, in place of any .kassay",
+      cl::value_desc("file"));
+  cl::list<std::string> IncludeRoots =
+      list("include-root", Judging, "folder",
+           "Headers that a submission may include");
+  cl::list<std::string> Readable = list(
+      "readable", Judging, "path", "Something more that a submission may read");
+
+  cl::opt<std::string> Database =
+      option<std::string>("p", Check, "The folder with compile_commands.json",
+                          cl::value_desc("build"));
+  cl::list<std::string> Exclude =
+      list("exclude", Check, "globs", "Paths to leave out");
+  cl::opt<bool> SkipHelpers =
+      option<bool>("skip-helpers", Check,
+                   "Skip even named Python files that have no entry class");
+  cl::list<std::string> WarningsAsErrors =
+      list("warnings-as-errors", Check, "globs",
+           "The checks whose warnings are errors");
+  cl::opt<std::string> LineFilter =
+      option<std::string>("line-filter", Check,
+                          R"(Report only in [{"name":"a.cu","lines":[[1,9]]}])",
+                          cl::value_desc("json"));
+  cl::opt<std::string> Baseline = option<std::string>(
+      "baseline", Check, "Leave out the findings that it lists",
+      cl::value_desc("file"));
+  cl::opt<std::string> NewBaseline =
+      option<std::string>("write-baseline", Check, "Accept today's findings",
+                          cl::value_desc("file"));
+  cl::opt<bool> ListChecks = option<bool>(
+      "list-checks", Asking, "Print the names of the checks that are on");
+  cl::opt<std::string> Explain = option<std::string>(
+      "explain", Asking, "Print the page of a check", cl::value_desc("name"));
+  cl::opt<bool> DumpConfig = option<bool>(
+      "dump-config", Asking, "Print the settings that apply to a path");
+  cl::opt<bool> VerifyConfig =
+      option<bool>("verify-config", Asking,
+                   "Look for unknown keys and checks in the settings");
+  cl::opt<unsigned> Jobs = option<unsigned>(
+      "j", Check, "Files at a time (default: one a core)", cl::Prefix);
+
+  cl::opt<std::string> Device = option<std::string>(
+      "device", Eval, "Where to run (default: a GPU if there is one)",
+      cl::value_desc("cuda:N|cpu"));
+  cl::opt<Protocol> Under =
+      option<Protocol>("protocol", Eval, "How to check and to time");
+  cl::opt<Compiler> Builder =
+      option<Compiler>("compiler", Eval, "What builds extensions");
+  cl::opt<unsigned> Trials = option<unsigned>(
+      "trials", Eval, "Checked calls (default: 3; 5 under kernelbench)");
+  cl::opt<double> Tolerance = option<double>(
+      "tolerance", Eval, "Absolute and relative (default: by precision)");
+  cl::opt<uint64_t> Seed =
+      option<uint64_t>("seed", Eval, "Replay a run (default: a secret one)");
+  cl::opt<bool> ExactSeeds = option<bool>(
+      "exact-seeds", Eval, "Draw KernelBench's own inputs, on the CPU");
+  cl::opt<bool> NoTiming =
+      option<bool>("no-timing", Eval, "Stop after the checked calls");
+  cl::opt<bool> NoCounters =
+      option<bool>("no-counters", Eval, "Skip the hardware counters");
+  cl::opt<double> Timeout = option<double>(
+      "timeout", Eval, "For loading and for each call (default: 60)",
+      cl::value_desc("seconds"), cl::init(60));
+  cl::opt<unsigned> Memory = option<unsigned>(
+      "memory-limit", Eval, "Of host memory (default: three quarters of it)",
+      cl::value_desc("MiB"));
+  cl::opt<bool> AllowUnconfined = option<bool>(
+      "allow-unconfined", Eval, "Run even where the sandbox is not available");
+
+  cl::opt<bool> Precompile = option<bool>(
+      "precompile", Doctor, "Fill the cache now, not on first use");
+
+  /// Everything after the program's name, and the part of that after `--`.
+  std::vector<std::string> Arguments, Flags;
+};
+
+enum ExitCode { Clean = 0, Rejected = 1, Broken = 2 };
+
+/// Does what \p Line asks, and prints the answer or the failure.
+ExitCode perform(const CommandLine &Line);
+
+} // namespace kassay
+
+#endif
