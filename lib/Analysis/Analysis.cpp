@@ -25,13 +25,13 @@ namespace {
 class Analyzer : public host::Loader {
 public:
   Analyzer(const Installation &Machine, const AnalysisJob &Job,
-           PreludeService Precompile)
-      : Machine(Machine), Job(Job),
+           StringRef Scratch, PreludeService Precompile)
+      : Machine(Machine), Job(Job), Scratch(Scratch),
         Shop{{Machine, Sources, Nodes}, Code,
              std::move(Precompile),     parentPath(Job.Path),
              Job.Architecture,          Job.Build.has_value()} {}
 
-  Expected<Analysis> run(StringRef Scratch) {
+  Expected<Analysis> run() {
     Out.Checked.Path = Job.Path;
     Out.Checked.Rules = Job.Options.Rules.value_or(Policy::KernelBench);
     host::Interpretation Host;
@@ -43,11 +43,13 @@ public:
                            "launches were not analysed"});
     } else if (std::optional<host::Program> Program = read()) {
       Host = host::interpret(*Program, *this, Sources);
+      if (Program->Problem && Out.Checked.Rules != Policy::Lint)
+        followReference(*Program);
     }
     KASSAY_TRY(std::move(Fault));
     if (Job.Build)
       for (Loaded &Entry : Extensions)
-        KASSAY_TRY(build(Entry.Ext, Scratch));
+        KASSAY_TRY(build(Entry.Ext));
     KASSAY_TRY(conclude(Host));
     return std::move(Out);
   }
@@ -66,6 +68,39 @@ public:
     if (!Ext)
       return fault(Ext.takeError());
     return Extensions.emplace_back(Request, std::move(*Ext), Sure).Ext.Code;
+  }
+
+  bool failsToBuild(const ExtensionSpec &Spec) const override {
+    std::string Request = BuiltExtension::requestKey(Spec);
+    return llvm::any_of(Extensions, [&](const Loaded &L) {
+      return L.Request == Request && !L.Ext.Errors.empty();
+    });
+  }
+
+  const host::Node *parseCode(const MappedText &Text, Loc Where) override {
+    // Each takes a process.
+    constexpr size_t MaxTexts = 64;
+    if (auto Known = Executed.find(Text.text());
+        Known != Executed.end() || Executed.size() == MaxTexts)
+      return Known == Executed.end() ? nullptr : Known->second;
+    Expected<const host::Node *> Parsed =
+        readPythonText(Machine, Text.text(), Scratch, Where, Sources, Nodes);
+    return Executed[Text.text()] = Parsed ? *Parsed : fault(Parsed.takeError());
+  }
+
+  const KernelEffect *effectOf(const Launch &L) override {
+    const std::optional<KernelSummary> &Summary =
+        Shop.Kernels[*L.KernelIndex].Summary;
+    if (!Summary || Summary->ArgumentCount != L.Arguments.size())
+      return nullptr;
+    std::vector<MaybeInt> Key = {*L.KernelIndex, L.Grid.X,  L.Grid.Y, L.Grid.Z,
+                                 L.Block.X,      L.Block.Y, L.Block.Z};
+    for (const LaunchArgument &Given : L.Arguments)
+      Key.push_back(Given.Integer);
+    auto [Entry, IsNew] = Effects.try_emplace(std::move(Key));
+    if (IsNew)
+      Entry->second = kassay::effectOf(*Summary, L);
+    return &Entry->second;
   }
 
   const host::Node *importModule(StringRef Name) override {
@@ -135,8 +170,29 @@ private:
     return std::get<const host::Node *>(*File);
   }
 
+  void followReference(const host::Program &Submission) {
+    size_t Kernels = Shop.Kernels.size();
+    Reference = host::interpret({Job.Options.Problem,
+                                 Submission.Problem,
+                                 "Model",
+                                 {},
+                                 nullptr,
+                                 Submission.Problem,
+                                 Submission.Cast,
+                                 Submission.Layers},
+                                *this, Sources);
+    // A problem may have kernels too.
+    Shop.Kernels.erase(Shop.Kernels.begin() + static_cast<ptrdiff_t>(Kernels),
+                       Shop.Kernels.end());
+    if (Reference->Flow.Outcomes.empty())
+      Reference.reset();
+  }
+
   std::optional<host::Program> read() {
-    host::Program Program = {.Path = Job.Path, .Entry = Job.Options.Entry};
+    host::Program Program = {.Path = Job.Path,
+                             .Entry = Job.Options.Entry,
+                             .Cast = Job.Options.Cast,
+                             .Layers = Job.Options.Layers};
     if (isNativeFile(Job.Path)) {
       Expected<MappedText> Text = Sources.load(Job.Path);
       if (!Text) {
@@ -178,7 +234,7 @@ private:
     return std::nullopt;
   }
 
-  Error build(Extension &Ext, StringRef Scratch) {
+  Error build(Extension &Ext) {
     BuiltExtension Built = {BuiltExtension::requestKey(Ext.Spec),
                             {Ext.Spec.Name}};
     if (!Ext.Spec.FlagsKnown || !Ext.Spec.NameKnown)
@@ -213,7 +269,11 @@ private:
       llvm::append_range(Host.Gaps, Ext.Gaps);
       // A variant that may be tried and dropped is no error while another
       // builds.
-      bool Stands = Sure || !AnyBuilds;
+      // Nor is a failure that the submission is seen to catch, and to get by.
+      bool Stands =
+          Sure || (!AnyBuilds && (Host.Flow.Outcomes.empty() ||
+                                  !Host.Flow.Outcomes.front().Complete ||
+                                  Out.Checked.Rules == Policy::Lint));
       Broken |= Stands && !Ext.Errors.empty();
       for (Finding Found : Ext.Errors) {
         Found.Level = Stands ? Severity::Error : Severity::Warning;
@@ -249,15 +309,11 @@ private:
 
     KASSAY_LET(Filter, CheckFilter::parse(Job.Options.Checks));
     KASSAY_LET(Limits, LaunchLimits::load(Machine));
-    runChecks({Sources, Host, Shop.Kernels, Limits}, Filter, Checked);
-
-    // These hide no launch from the checks, so they are added after them.
-    for (const Kernel &K : Shop.Kernels)
-      if (K.IsTriton)
-        Host.Gaps.push_back(
-            {Sources.resolve(K.Where),
-             format("the body of the Triton function '{0}' is not analysed",
-                    K.Name)});
+    KASSAY_LET(Permitted, Permissions::make(Checked.Rules, Job.Options.Allow,
+                                            Job.Options.Forbid));
+    runChecks({Sources, Host, Shop.Kernels, Limits,
+               Reference ? &*Reference : nullptr, Permitted},
+              Filter, Checked);
     for (const Note &Gap : Host.Gaps)
       Checked.Findings.push_back(
           {finding::Unanalyzed, Severity::Note, Gap.Where, Gap.Message});
@@ -272,11 +328,15 @@ private:
 
   const Installation &Machine;
   const AnalysisJob &Job;
+  StringRef Scratch;
   SourceTable Sources;
   host::Arena Nodes;
   llvm::LLVMContext Code;
   Workshop Shop;
   std::deque<Loaded> Extensions;
+  llvm::StringMap<const host::Node *> Executed;
+  std::map<std::vector<MaybeInt>, KernelEffect> Effects;
+  std::optional<host::Interpretation> Reference;
   Error Fault = Error::success();
   Analysis Out;
 };
@@ -286,8 +346,9 @@ private:
 Expected<Analysis> analyzeSubmission(const Installation &Machine,
                                      const AnalysisJob &Job, StringRef Scratch,
                                      PreludeService Precompile) {
-  auto Worker = std::make_unique<Analyzer>(Machine, Job, std::move(Precompile));
-  Expected<Analysis> Result = Worker->run(Scratch);
+  auto Worker =
+      std::make_unique<Analyzer>(Machine, Job, Scratch, std::move(Precompile));
+  Expected<Analysis> Result = Worker->run();
   // The process is about to end, and taking Clang apart is slow.
   llvm::BuryPointer(std::move(Worker));
   return Result;

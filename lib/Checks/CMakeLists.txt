@@ -1,4 +1,4 @@
-kassay_library(Checks SOURCES Check.cpp LaunchLimits.cpp LINKS KassayCompile)
+kassay_library(Checks SOURCES Check.cpp LaunchLimits.cpp Paths.cpp Reference.cpp LINKS KassayCompile)
 
 # A check is found by its file. Nothing refers to one, so they are objects, which
 # the linker cannot drop.

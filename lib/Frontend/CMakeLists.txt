@@ -1,4 +1,4 @@
 kassay_library(Frontend
   SOURCES Cut.cpp Diagnostics.cpp Entities.cpp LowerDeclarations.cpp
-          LowerExpressions.cpp Python.cpp StringLiterals.cpp Unit.cpp
+          LowerExpressions.cpp LowerLibraries.cpp Python.cpp StringLiterals.cpp Unit.cpp
   LINKS KassayHost KassayToolchain)

@@ -27,11 +27,15 @@ static bool hasSymbol(const FunctionDecl &Function) {
 std::string CppLowering::nameOf(const ValueDecl &D) {
   std::string &Name = Names[D.getCanonicalDecl()];
   const auto *Function = dyn_cast<FunctionDecl>(&D);
+  const auto *Variable = dyn_cast<VarDecl>(&D);
+  bool Changes = Variable && Variable->hasGlobalStorage() &&
+                 !Variable->getType().isConstQualified();
   if (Name.empty())
     Name = Function && hasSymbol(*Function)
                ? symbolOf(D)
-               : format("{0}#{1}:{2}", D.getNameAsString(), UnitName,
-                        Names.size());
+               : format("{0}#{1}:{2}{3}", D.getNameAsString(), UnitName,
+                        Names.size(),
+                        Changes ? StringRef(host::MutableSuffix) : "");
   return Name;
 }
 
@@ -92,9 +96,9 @@ const Node *CppLowering::function(const FunctionDecl &Definition) {
         make(Op::Parameter, {}, nameOf(*Parameter),
              int64_t(Variadic ? host::RestPositional : parameterKind(Type))));
     // Python may pass an int for a float.
-    Body.push_back(make(
-        Op::Assign, {variable(*Parameter, Op::Local),
-                     convert(make(Op::Local, {}, nameOf(*Parameter)), Type)}));
+    Body.push_back(
+        assign(*Parameter, Op::Local,
+               convert(make(Op::Local, {}, nameOf(*Parameter)), Type)));
   }
   if (const auto *Constructor = dyn_cast<CXXConstructorDecl>(&Definition))
     for (const CXXCtorInitializer *Member : Constructor->inits())
@@ -105,16 +109,50 @@ const Node *CppLowering::function(const FunctionDecl &Definition) {
 }
 
 const Node *CppLowering::variable(const VarDecl &Variable, Op Kind) {
-  // What outlasts a call may have been left in any state by the last one.
-  if (Variable.hasGlobalStorage() && !Variable.getType().isConstQualified())
+  if (Variable.hasAttr<CUDADeviceAttr>() ||
+      (Variable.hasAttr<CUDAConstantAttr>() &&
+       !Variable.getType().isConstQualified()))
+    return call("%symbol", {constant(MappedText(Variable.getName()))});
+  // Another unit's, which this one knows by another name.
+  if (Variable.hasExternalStorage())
+    return make(Op::Opaque, {},
+                format("the extern variable '{0}' is not followed",
+                       Variable.getName()));
+  return make(Kind, {}, nameOf(Variable));
+}
+
+/// A \p Kind of Local declares it.
+const Node *CppLowering::assign(const VarDecl &Variable, Op Kind,
+                                const Node *Value) {
+  bool Declares = Kind == Op::Local;
+  if (!Declares && Variable.getType()->isReferenceType())
     Aliased.insert(Variable.getCanonicalDecl());
-  return Uses.emplace_back(&Variable, make(Kind, {}, nameOf(Variable))).second;
+  Node *Made = make(
+      Op::Assign,
+      {variable(Variable, Variable.isStaticLocal() ? Op::Outer : Kind), Value});
+  Assignments.emplace_back(&Variable, Made, Declares);
+  return Made;
 }
 
 const Node *CppLowering::declare(const VarDecl &Variable) {
-  return make(Op::Assign, {variable(Variable, Op::Local),
-                           Variable.hasInit() ? expression(Variable.getInit())
-                                              : make(Op::Opaque)});
+  QualType Type = Variable.getType();
+  bool Zeroed = Variable.hasGlobalStorage() && Type->isScalarType();
+  return assign(Variable, Op::Local,
+                Variable.hasInit()      ? expression(Variable.getInit())
+                : !Zeroed               ? make(Op::Opaque)
+                : Type->isPointerType() ? constant()
+                                        : constant(int64_t(0)));
+}
+
+const Node *CppLowering::declareOnce(const VarDecl &Variable) {
+  const Node *Done = make(Op::Outer, {}, "%done " + nameOf(Variable));
+  Definitions.push_back(make(Op::Assign, {Done, constant(false)}));
+  Definitions.push_back(
+      make(Op::Assign, {variable(Variable, Op::Outer), constant()}));
+  return make(Op::If,
+              {Done, constant(),
+               make(Op::Block, {declare(Variable),
+                                make(Op::Assign, {Done, constant(true)})})});
 }
 
 const Node *CppLowering::switchStatement(const SwitchStmt &S) {
@@ -168,7 +206,8 @@ const Node *CppLowering::statement(const Stmt *S) {
   if (const auto *Declarations = dyn_cast<DeclStmt>(S)) {
     for (const Decl *D : Declarations->decls())
       if (const auto *Variable = dyn_cast<VarDecl>(D))
-        Kids.push_back(declare(*Variable));
+        Kids.push_back(Variable->isStaticLocal() ? declareOnce(*Variable)
+                                                 : declare(*Variable));
     return make(Op::Block, std::move(Kids));
   }
   if (const auto *If = dyn_cast<IfStmt>(S))
@@ -194,14 +233,14 @@ const Node *CppLowering::statement(const Stmt *S) {
                                           make(Op::Break)})});
   if (const auto *Each = dyn_cast<CXXForRangeStmt>(S))
     return make(Op::ForEach,
-                {variable(*Each->getLoopVariable(), Op::Local),
+                {make(Op::Local, {}, nameOf(*Each->getLoopVariable())),
                  expression(Each->getRangeInit()), statement(Each->getBody())});
   if (const auto *Switch = dyn_cast<SwitchStmt>(S))
     return switchStatement(*Switch);
   if (const auto *Catch = dyn_cast<CXXCatchStmt>(S))
     return statement(Catch->getHandlerBlock());
   if (const auto *Return = dyn_cast<ReturnStmt>(S))
-    return make(Op::Return, {expression(Return->getRetValue())});
+    return make(Op::Return, {value(Return->getRetValue())});
   if (isa<BreakStmt, ContinueStmt>(S))
     return make(isa<BreakStmt>(S) ? Op::Break : Op::Continue);
   if (isa<GotoStmt, IndirectGotoStmt>(S))
@@ -219,7 +258,7 @@ void CppLowering::visit(const Decl &D) {
     for (const Decl *Inner : llvm::cast<DeclContext>(D).noload_decls())
       visit(*Inner);
   if (const auto *Variable = dyn_cast<VarDecl>(&D);
-      Variable && Variable->hasInit() && !isDeviceOnly(D))
+      Variable && !Variable->hasExternalStorage() && !isDeviceOnly(D))
     Initializers.push_back(declare(*Variable));
 
   const auto *Function = dyn_cast<FunctionDecl>(&D);
@@ -231,8 +270,17 @@ void CppLowering::visit(const Decl &D) {
     Out.Defined.push_back({nameOf(*Function),
                            Function->getQualifiedNameAsString(),
                            signatureOf(*Function), Where});
-  if (StringRef(Function->getNameAsString()).starts_with("pybind11_init_"))
+  if (std::string Name = Function->getNameAsString();
+      Name.starts_with("pybind11_init_") || Name.starts_with("TORCH_LIBRARY_"))
     Initializers.push_back(make(Op::Call, {Named}));
+  // In place of the library's own.
+  if (llvm::is_contained({"cudaEventElapsedTime", "cudaEventRecord",
+                          "cudaDeviceSynchronize", "cudaEventSynchronize",
+                          "cuEventElapsedTime", "clock_gettime",
+                          "gettimeofday"},
+                         StringRef(nameOf(*Function))))
+    Initializers.push_back(
+        call("%define", {constant(MappedText(nameOf(*Function)))}));
   // These are called with no call in sight.
   if (const auto *Method = dyn_cast<CXXMethodDecl>(Function);
       Method && (Method->isVirtual() || Method->isOverloadedOperator() ||
@@ -254,9 +302,19 @@ void CppLowering::run(ArrayRef<const FunctionDecl *> Kernels,
     Definitions.push_back(make(
         Op::Assign, {make(Op::Local, {}, nameOf(*Next)), function(*Next)}));
   }
-  for (auto [Variable, Use] : Uses)
-    if (Aliased.contains(Variable->getCanonicalDecl()))
-      *Use = {Op::Opaque, Use->Where};
+  for (auto [Variable, Assignment, Declares] : Assignments) {
+    if (!Aliased.contains(Variable->getCanonicalDecl()))
+      continue;
+    Where = Assignment->Where;
+    if (Declares)
+      Assignment->Kids[1] = call("%holder", {Assignment->Kids[1]});
+    else
+      *Assignment = {Op::Block,
+                     Where,
+                     {make(Op::Assign, {make(Op::Opaque, {Assignment->Kids[0]}),
+                                        Assignment->Kids[1]}),
+                      Assignment->Kids[0]}};
+  }
   Out.Definitions = make(Op::Block, std::move(Definitions));
   Out.Initializers = make(Op::Block, std::move(Initializers));
 }

@@ -47,6 +47,13 @@ const Node *CppLowering::opaque(const Stmt &S) {
   return make(Op::Opaque, std::move(Kids));
 }
 
+const Node *CppLowering::value(const Expr *E) {
+  const Node *Lowered = expression(E);
+  return E && isClassNamed(E->getType(), {"Tensor", "TensorBase"})
+             ? call("%tensor", {Lowered})
+             : Lowered;
+}
+
 const Node *CppLowering::folded(const Expr &E) {
   Expr::EvalResult Result;
   if (!E.getType()->isScalarType() || E.isValueDependent() ||
@@ -85,6 +92,8 @@ const Node *CppLowering::convert(const Node *Value, QualType To) {
 }
 
 const Node *CppLowering::cast(const CastExpr &E, bool OnlyRead) {
+  if (E.getCastKind() == CK_NullToPointer)
+    return constant();
   OnlyRead |= E.getCastKind() == CK_LValueToRValue ||
               E.getCastKind() == CK_ToVoid || E.getType().isConstQualified() ||
               E.isXValue();
@@ -110,7 +119,7 @@ const Node *CppLowering::store(const Expr *Target, const Node *Value) {
   const auto *Reference = dyn_cast<DeclRefExpr>(Target);
   if (const auto *Variable =
           Reference ? dyn_cast<VarDecl>(Reference->getDecl()) : nullptr)
-    return make(Op::Assign, {variable(*Variable, Op::Outer), Value});
+    return assign(*Variable, Op::Outer, Value);
   return make(Op::Assign, {make(Op::Opaque, {expression(Target)}), Value});
 }
 
@@ -180,7 +189,7 @@ CppLowering::withArguments(const Node *Callee,
                              ->getLocation()))
     Arguments = Arguments.drop_back();
   for (const Expr *Argument : Arguments)
-    Kids.push_back(expression(Argument));
+    Kids.push_back(value(Argument));
   return Kids;
 }
 
@@ -190,6 +199,10 @@ const Node *CppLowering::construct(const CXXConstructExpr &E) {
   QualType Type = E.getType();
   if (ownDefinition(Constructor))
     return make(Op::Call, withArguments(reference(Constructor), Arguments));
+  if (const Node *Known = libraryObject(E))
+    return Known;
+  if (isClassNamed(Type, {"Tensor"}) && Arguments.empty())
+    return constant();
   if (isClassNamed(Type, {"dim3"}) && Arguments.size() == 3)
     return make(Op::Tuple, withArguments(nullptr, Arguments));
   if (isClassNamed(Type, {"optional"}) &&
@@ -244,8 +257,19 @@ const Node *CppLowering::operatorCall(const CXXOperatorCallExpr &E) {
   if (E.isInfixBinaryOp() && !E.isAssignmentOp() &&
       (Kind == OO_EqualEqual || Kind == OO_ExclaimEqual ||
        isClassNamed(E.getType(), {"Tensor"})))
-    return arithmetic(getOperatorSpelling(Kind), expression(Arguments[0]),
-                      expression(Arguments[1]), E.getType());
+    return arithmetic(getOperatorSpelling(Kind), value(Arguments[0]),
+                      value(Arguments[1]), E.getType());
+  if (E.isAssignmentOp() && Kind != OO_Equal && isClassNamed(Type, {"Tensor"}))
+    return make(Op::Update,
+                {call("%tensor", {expression(Arguments[0], true)}),
+                 value(Arguments[1])},
+                StringRef(getOperatorSpelling(Kind)).drop_back());
+  if (Kind == OO_Minus && Arguments.size() == 1 &&
+      isClassNamed(Type, {"Tensor"}))
+    return make(Op::Operator, {value(Arguments[0])}, "-");
+  if (Kind == OO_Equal)
+    return make(Op::Assign, {make(Op::Opaque, {expression(Arguments[0])}),
+                             expression(Arguments[1], true)});
   return opaque(E);
 }
 
@@ -302,7 +326,7 @@ const Node *CppLowering::memberCall(const CXXMemberCallExpr &E) {
                             make(Op::Call, withArguments(reference(*Method),
                                                          argumentsOf(E)))});
 
-  const Node *Member = make(Op::Attribute, {expression(Object)}, Name);
+  const Node *Member = make(Op::Attribute, {value(Object)}, Name);
   // What are attributes in Python.
   if (Name == "is_cuda" || Name == "dtype")
     return convert(Member, E.getType());
@@ -314,8 +338,7 @@ const Node *CppLowering::freeCall(const CallExpr &E) {
   if (const auto *Launch = dyn_cast<CUDAKernelCallExpr>(&E)) {
     Nodes Kids = {expression(E.getCallee())};
     llvm::append_range(
-        Kids, withArguments(nullptr,
-                            argumentsOf(*Launch->getConfig()).take_front(3)));
+        Kids, withArguments(nullptr, argumentsOf(*Launch->getConfig())));
     llvm::append_range(Kids, withArguments(nullptr, Arguments));
     return make(Op::Launch, std::move(Kids));
   }
@@ -347,7 +370,7 @@ const Node *CppLowering::lowerExpression(const Expr &E, bool OnlyRead) {
     if (const auto *Function = dyn_cast<FunctionDecl>(Reference->getDecl()))
       return reference(*Function);
     const auto *Variable = dyn_cast<VarDecl>(Reference->getDecl());
-    if (isModule(E.getType()))
+    if (isModule(E.getType()) && isa_and_present<ParmVarDecl>(Variable))
       return make(Op::Opaque, {call("%export", {})});
     if (!Variable || !Files.contains(Variable->getLocation()))
       return make(Op::Opaque);
@@ -358,6 +381,10 @@ const Node *CppLowering::lowerExpression(const Expr &E, bool OnlyRead) {
   if (isa<ParenExpr, FullExpr, MaterializeTemporaryExpr, CXXBindTemporaryExpr,
           SubstNonTypeTemplateParmExpr, CXXStdInitializerListExpr>(E))
     return expression(llvm::cast<Expr>(*E.child_begin()), OnlyRead);
+  if (isa<CXXNullPtrLiteralExpr, GNUNullExpr>(E))
+    return constant();
+  if (const auto *Text = dyn_cast<StringLiteral>(&E))
+    return constant(MappedText(Text->getBytes(), Where));
   if (const auto *Default = dyn_cast<CXXDefaultArgExpr>(&E))
     return expression(Default->getExpr());
   if (const auto *Cast = dyn_cast<CastExpr>(&E))
@@ -381,6 +408,10 @@ const Node *CppLowering::lowerExpression(const Expr &E, bool OnlyRead) {
                : expression(List->getInit(0), OnlyRead);
   if (const auto *Construct = dyn_cast<CXXConstructExpr>(&E))
     return construct(*Construct);
+  if (const auto *Call = dyn_cast<CallExpr>(&E))
+    for (auto Family : {&CppLowering::pythonCall, &CppLowering::libraryCall})
+      if (const Node *Known = (this->*Family)(*Call))
+        return Known;
   if (const auto *Operator = dyn_cast<CXXOperatorCallExpr>(&E))
     return operatorCall(*Operator);
   if (const auto *Member = dyn_cast<CXXMemberCallExpr>(&E))

@@ -18,8 +18,8 @@ void lowerHostCode(clang::ASTContext &Context, UserFiles &Files,
                    unsigned FirstKernel, HostUnit &Out);
 
 /// Variables are followed by value. One that is used in any other way than
-/// being read or assigned might change behind our back, and is unknown
-/// throughout.
+/// being read or assigned might change behind our back. It is a
+/// holder throughout: an unknown value that has whatever was assigned to it.
 class CppLowering {
 public:
   CppLowering(clang::ASTContext &Context, UserFiles &Files, host::Arena &Pool,
@@ -57,7 +57,10 @@ private:
   const Node *reference(const clang::FunctionDecl &Function);
   const Node *function(const clang::FunctionDecl &Definition);
   const Node *variable(const clang::VarDecl &Variable, Op Kind);
+  const Node *assign(const clang::VarDecl &Variable, Op Kind,
+                     const Node *Value);
   const Node *declare(const clang::VarDecl &Variable);
+  const Node *declareOnce(const clang::VarDecl &Variable);
   const Node *statement(const clang::Stmt *S);
   const Node *switchStatement(const clang::SwitchStmt &S);
 
@@ -81,6 +84,13 @@ private:
   Nodes withArguments(const Node *Callee,
                       ArrayRef<const clang::Expr *> Arguments);
   const Node *opaque(const clang::Stmt &S);
+  /// An expression whose value is used, which for a Tensor is one.
+  const Node *value(const clang::Expr *E);
+
+  // LowerLibraries.cpp. Each gives null for what is none of its business.
+  const Node *libraryCall(const clang::CallExpr &E);
+  const Node *pythonCall(const clang::CallExpr &E);
+  const Node *libraryObject(const clang::CXXConstructExpr &E);
 
   clang::ASTContext &Context;
   UserFiles &Files;
@@ -93,7 +103,8 @@ private:
   std::vector<const clang::FunctionDecl *> Pending;
   llvm::DenseSet<const clang::Decl *> Referenced, Aliased;
   llvm::DenseMap<const clang::Decl *, std::string> Names;
-  std::vector<std::pair<const clang::VarDecl *, Node *>> Uses;
+  /// With whether each is the first.
+  std::vector<std::tuple<const clang::VarDecl *, Node *, bool>> Assignments;
   llvm::StringSet<> Exports;
   unsigned Depth = 0;
 };

@@ -1,6 +1,7 @@
 // Lowers the JSON that kassay/parse.py prints to the host IR.
 
 #include "kassay/Frontend/Python.h"
+#include "kassay/Support/Files.h"
 #include "kassay/Support/Process.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/ADT/StringSwitch.h"
@@ -47,8 +48,9 @@ using Nodes = std::vector<const Node *>;
 
 class Lowering {
 public:
-  Lowering(const SourceTable &Sources, Loc File, Arena &Pool)
-      : Sources(Sources), File(File), Where(File), Pool(Pool) {}
+  /// Code that is not \p InFile is all blamed on the place \p File.
+  Lowering(const SourceTable &Sources, Loc File, Arena &Pool, bool InFile)
+      : Sources(Sources), File(File), Where(File), Pool(Pool), InFile(InFile) {}
 
   const Node *block(Tree Statements) {
     return make(Op::Block, all(Statements));
@@ -74,9 +76,9 @@ private:
   }
   Loc place(Tree T, size_t Corner) const {
     std::vector<Tree> Span = T["@"].list();
-    return Span.empty() ? Where
-                        : Sources.at(File, Span[Corner].number(),
-                                     Span[Corner + 1].number());
+    return Span.empty() || !InFile ? Where
+                                   : Sources.at(File, Span[Corner].number(),
+                                                Span[Corner + 1].number());
   }
 
   const Node *lower(Tree T) {
@@ -117,6 +119,8 @@ private:
       return Pool.constant(Where, *Whole);
     if (double Real = 0; !T["value"]["float"].text().getAsDouble(Real))
       return Pool.constant(Where, Real);
+    if (T["value"]["bytes"])
+      return make(Op::Call, {variable("%bytes")});
     return Value.getAsNull() ? none() : make(Op::Opaque);
   }
 
@@ -215,7 +219,11 @@ private:
     if (Key.kind() == "Slice" && !Key["step"])
       return make(Op::Slice, {lower(T["value"]), lower(Key["lower"]),
                               lower(Key["upper"])});
-    return make(Op::Index, {lower(T["value"]), lower(Key)});
+    bool Reverses = Key.kind() == "Slice" && !Key["lower"] && !Key["upper"] &&
+                    Key["step"]["op"].kind() == "USub" &&
+                    Key["step"]["operand"]["value"].number() == 1;
+    return make(Op::Index, {lower(T["value"]),
+                            Reverses ? variable("%reversed") : lower(Key)});
   }
 
   const Node *expression(Tree T, StringRef Kind) {
@@ -251,7 +259,7 @@ private:
                   {lower(T["test"]), lower(T["body"]), lower(T["orelse"])});
     if (Kind == "NamedExpr")
       return assign(lower(T["target"]), lower(T["value"]));
-    if (Kind == "Tuple" || Kind == "List")
+    if (Kind == "Tuple" || Kind == "List" || Kind == "Set")
       return make(Kind == "List" ? Op::List : Op::Tuple, all(T["elts"]));
     if (Kind == "Dict") {
       Nodes Entries;
@@ -266,8 +274,8 @@ private:
       return comprehension(T);
     if (Kind == "SetComp")
       return make(Op::Opaque, {comprehension(T)});
-    if (Kind == "Set" || Kind == "Slice")
-      return make(Op::Opaque, all(T["elts"]));
+    if (Kind == "Slice")
+      return make(Op::Opaque);
     if (Kind == "Yield" || Kind == "YieldFrom" || Kind == "Await") {
       Yields = true;
       return make(Op::Opaque, {lower(T["value"])});
@@ -306,15 +314,17 @@ private:
   const Node *tryStatement(Tree T) {
     Nodes Kids = {make(Op::Block, {block(T["body"]), block(T["orelse"])})};
     for (Tree Handler : T["handlers"].list())
-      Kids.push_back(make(Op::Block, {assign(variable(Handler["name"].text()),
-                                             make(Op::Opaque)),
-                                      block(Handler["body"])}));
+      Kids.push_back(
+          Pool.make(Op::Block, place(Handler, 0),
+                    {assign(variable(Handler["name"].text()), make(Op::Opaque)),
+                     block(Handler["body"])}));
     const Node *Guarded = Kids.size() == 1 ? Kids[0] : make(Op::Try, Kids);
     if (T["finalbody"].list().empty())
       return Guarded;
-    // A return inside would otherwise skip it.
+    // The state at a return inside is taken before it runs.
     const Node *Finally = block(T["finalbody"]);
-    return make(Op::Block, {perhaps(Finally), Guarded, Finally});
+    return make(Op::Block,
+                {perhaps(Finally), make(Op::Finally, {Guarded, Finally})});
   }
 
   const Node *statement(Tree T, StringRef Kind) {
@@ -331,7 +341,8 @@ private:
                         : none();
     if (Kind == "AugAssign") {
       const Node *Target = lower(T["target"]);
-      return assign(Target, apply(T["op"], {Target, lower(T["value"])}));
+      return assign(Target, make(Op::Update, {Target, lower(T["value"])},
+                                 apply(T["op"], {})->Name));
     }
     if (Kind == "Return")
       return make(Op::Return, {lower(T["value"])});
@@ -349,12 +360,15 @@ private:
                  : make(Op::Block, {Loop, perhaps(block(T["orelse"]))});
     }
     if (Kind == "With") {
-      Nodes Steps;
-      for (Tree Item : T["items"].list())
-        Steps.push_back(
-            assign(lower(Item["optional_vars"]), lower(Item["context_expr"])));
-      Steps.push_back(block(T["body"]));
-      return make(Op::Block, std::move(Steps));
+      const Node *Body = block(T["body"]);
+      std::vector<Tree> Items = T["items"].list();
+      for (Tree Item : llvm::reverse(Items))
+        Body =
+            make(Op::With, {lower(Item["context_expr"]),
+                            Item["optional_vars"] ? lower(Item["optional_vars"])
+                                                  : Pool.temporary(Where),
+                            Body});
+      return Body;
     }
     if (Kind == "Try" || Kind == "TryStar")
       return tryStatement(T);
@@ -435,6 +449,7 @@ private:
   const SourceTable &Sources;
   Loc File, Where;
   Arena &Pool;
+  bool InFile;
   /// Of the current function: its global and nonlocal names, and its kind.
   llvm::StringSet<> Outer;
   bool Yields = false;
@@ -442,9 +457,8 @@ private:
 
 } // namespace
 
-Expected<PythonFile> readPython(const Installation &Machine, StringRef Path,
-                                ArrayRef<std::string> Overrides,
-                                SourceTable &Sources, Arena &Nodes) {
+static Expected<json::Value> parse(const Installation &Machine, StringRef Path,
+                                   ArrayRef<std::string> Overrides) {
   // CPython's own limit on recursion is reached before this one.
   constexpr unsigned MaxDepth = 2500;
   std::vector<std::string> Command =
@@ -452,7 +466,26 @@ Expected<PythonFile> readPython(const Installation &Machine, StringRef Path,
   Command.push_back(Path.str());
   llvm::append_range(Command, Overrides);
   KASSAY_LET(Output, captureOutput(std::move(Command), 60));
-  KASSAY_LET(Parsed, parseJSON(Output, MaxDepth));
+  return parseJSON(Output, MaxDepth);
+}
+
+Expected<const Node *> readPythonText(const Installation &Machine,
+                                      StringRef Text, StringRef Scratch,
+                                      Loc Where, const SourceTable &Sources,
+                                      Arena &Nodes) {
+  std::string Path = joinPath(Scratch, "executed.py");
+  KASSAY_TRY(writeFile(Path, Text.ltrim(" ")));
+  KASSAY_LET(Parsed, parse(Machine, Path, {}));
+  Tree Reply = &Parsed;
+  return Reply["error"] ? nullptr
+                        : Lowering(Sources, Where, Nodes, /*InFile=*/false)
+                              .block(Reply["tree"]["body"]);
+}
+
+Expected<PythonFile> readPython(const Installation &Machine, StringRef Path,
+                                ArrayRef<std::string> Overrides,
+                                SourceTable &Sources, Arena &Nodes) {
+  KASSAY_LET(Parsed, parse(Machine, Path, Overrides));
   Tree Reply = &Parsed;
   if (Tree Misuse = Reply["misuse"])
     return fail("{0}", Misuse.text());
@@ -463,7 +496,8 @@ Expected<PythonFile> readPython(const Installation &Machine, StringRef Path,
                    {Path.str(), std::max(Failure["line"].number(), 1U),
                     std::max(Failure["column"].number(), 1U)},
                    "not valid Python: " + Failure["message"].text().str()};
-  return Lowering(Sources, File, Nodes).block(Reply["tree"]["body"]);
+  return Lowering(Sources, File, Nodes, /*InFile=*/true)
+      .block(Reply["tree"]["body"]);
 }
 
 } // namespace kassay

@@ -17,7 +17,8 @@ Machine::Modelled Machine::callDecorator(StringRef Name,
   const auto *Function = First.get<Closure>();
   if (Name == "triton.jit")
     return Function ? make<Kernel>(World.addKernel(Function->Code->Name,
-                                                   Function->Code->Where))
+                                                   Function->Code->Where),
+                                   Function)
                     : external(Name);
   if (Function && isAnyOf(Name, {"staticmethod", "classmethod", "property",
                                  "functools.cached_property"})) {
@@ -27,21 +28,43 @@ Machine::Modelled Machine::callDecorator(StringRef Name,
                                           : Closure::Property;
     return Copy;
   }
+  if (Name == "functools.cache" || Name == "functools.lru_cache") {
+    if (!Function)
+      return isCallable(First) ? First : external(Name);
+    auto *Copy = make<Closure>(*Function);
+    Copy->IsMemoized = true;
+    return Copy;
+  }
+  if (const auto *Key = First.get<MappedText>();
+      Key && isAnyOf(Name, {"torch.library.custom_op",
+                            "torch.library.triton_op", "torch.library.impl"}))
+    return external("%register " +
+                    Key->text().substr(Key->text().rfind(':') + 1));
+  if (Name.consume_front("%register ")) {
+    Registered[Name.split('(').first.str()] = First;
+    return First;
+  }
+  if (Name == "%ignore" || Name == "torch.library.register_fake")
+    return external("%ignore");
+  if (Name == "functools.partial")
+    return make<Method>(tuple({First, tuple(Args.rest().Positional),
+                               callExternal("dict", {{}, Args.Keywords})}),
+                        nullptr, "%partial");
   if (Name == "functools.wraps")
     return external("%identity");
   if (isAnyOf(Name,
-              {"%identity", "functools.cache", "functools.lru_cache",
-               "torch.compile", "torch.compiler.disable",
-               "torch._dynamo.disable", "torch.jit.script", "torch.jit.ignore",
-               "torch.no_grad", "torch.inference_mode", "triton.autotune",
-               "triton.heuristics"}))
+              {"%identity", "torch.library.wrap_triton", "torch.enable_grad",
+               "torch.amp.custom_fwd", "torch.amp.custom_bwd",
+               "contextlib.contextmanager", "torch.compile",
+               "torch.compiler.disable", "torch._dynamo.disable",
+               "torch.jit.script", "torch.jit.ignore", "torch.no_grad",
+               "torch.inference_mode", "triton.autotune", "triton.heuristics"}))
     return isCallable(First) ? First : external("%identity");
   return std::nullopt;
 }
 
 Machine::Modelled Machine::callBuiltin(StringRef Name, const Arguments &Args) {
   Value First = Args.get(0);
-  const auto *Key = Args.get(1).get<MappedText>();
   if (Name == "super") {
     const Frame &Current = Frames.back();
     Value Class =
@@ -51,12 +74,6 @@ Machine::Modelled Machine::callBuiltin(StringRef Name, const Arguments &Args) {
                           nullptr, "%super");
     return escape(Arguments{{Current.Self}});
   }
-  if (Name == "getattr" && Key && Args.Positional.size() == 2)
-    return attribute(First, Key->text());
-  if (Object *Module = First.get<Object>();
-      Name == "hasattr" && Key && Module && Module->Kind == Object::Extension &&
-      !Module->Members.contains("%open"))
-    return Module->Members.contains(Key->text());
   if (Object *File = Args.get(Arguments::ByName, "file").get<Object>();
       Name == "print" && File && File->Kind == Object::File) {
     Value Line = joinText(Args.Positional, MappedText(" "));
@@ -64,9 +81,24 @@ Machine::Modelled Machine::callBuiltin(StringRef Name, const Arguments &Args) {
               joinText({Line, Args.get(Arguments::ByName, "end", text("\n"))}),
               /*Appends=*/true);
   }
-  if (Name == "setattr" && Key) {
-    setAttribute(First, Key->text(), Args.get(2));
-    return None();
+  if (Name == "id" && asTensor(First))
+    return make<Pointer>(*asTensor(First));
+  if (Name == "len" && asTensor(First))
+    return callTensorMethod(*asTensor(First), "size", {{int64_t(0)}});
+  if (Name == "type" && First.get<Object>() &&
+      First.get<Object>()->Kind == Object::Instance)
+    return First.get<Object>()->Parent;
+  if (Name == "hash" || Name.starts_with("hashlib.") || Name == "round")
+    return computed(Args.Positional);
+  if (isAnyOf(Name, {"copy.deepcopy", "copy.copy"}) && asTensor(First))
+    return callTorch("clone", Args);
+  if (Name == "weakref.ref")
+    return make<Method>(First, nullptr, "%referent");
+  if (Name == "types.SimpleNamespace") {
+    auto *Made = make<Object>(Object::Scope);
+    for (const auto &[Member, Given] : Args.Keywords)
+      write(member(*Made, Member), Given);
+    return Made;
   }
   if (Name == "isinstance" && Args.get(1).get<External>()) {
     // Enough for the common `(k, k) if isinstance(k, int) else k`.
@@ -75,11 +107,6 @@ Machine::Modelled Machine::callBuiltin(StringRef Name, const Arguments &Args) {
         (First.integer() || First.get<Tuple>()))
       return (Type == "int") == First.integer().has_value();
   }
-  if (isAnyOf(Name, {"exec", "eval", "__import__", "importlib.import_module",
-                     "globals", "locals", "torch.cuda._compile_kernel",
-                     "torch.ops.load_library"}))
-    return gap(format("what '{0}' does is not followed", Name));
-
   if (isAnyOf(Name, {"int", "float", "bool"}))
     return convert(First,
                    Name == "int"     ? "signed"
@@ -88,6 +115,8 @@ Machine::Modelled Machine::callBuiltin(StringRef Name, const Arguments &Args) {
                    64);
   if (Name == "str")
     return joinText(First);
+  if (Name == "abs" && asTensor(First))
+    return callTorch(Name, Args);
   if (const auto *Text = First.get<MappedText>();
       Text && Name == "textwrap.dedent")
     return dedent(*Text);
@@ -96,7 +125,9 @@ Machine::Modelled Machine::callBuiltin(StringRef Name, const Arguments &Args) {
                                                : Args.Positional;
     if (Among.empty() ||
         !llvm::all_of(Among, [](Value V) { return V.number(); }))
-      return std::nullopt;
+      return holdsCode(tuple(Args.Positional))
+                 ? Modelled()
+                 : computed(Args.Positional, Name);
     auto Less = [](Value A, Value B) { return A.number() < B.number(); };
     return Name == "min" ? *llvm::min_element(Among, Less)
                          : *llvm::max_element(Among, Less);
@@ -114,13 +145,13 @@ Machine::Modelled Machine::callBuiltin(StringRef Name, const Arguments &Args) {
                      "signed", 64);
   }
   // These look at their arguments and call none.
-  if (isAnyOf(Name, {"print", "isinstance", "hasattr", "callable", "len", "id",
-                     "repr"}) ||
-      Name.starts_with("cudaOccupancy") || Name.starts_with("cudaFunc")) {
-    if (Name == "cudaFuncSetAttribute")
-      applyOperator(Name, {});
+  if (Name == "print")
+    record(Name, Args);
+  if (isAnyOf(Name, {"print", "isinstance", "hasattr", "callable", "id", "repr",
+                     "type"}))
     return Unknown();
-  }
+  if (Name == "len" && !items(First))
+    return computed(First.get<List>() ? Value() : First);
   return std::nullopt;
 }
 
@@ -130,22 +161,72 @@ Value Machine::callExternal(StringRef Name, const Arguments &Args) {
   Short.consume_front("torch.utils.cpp_extension.");
   if (Short == "load_inline" || Short == "load")
     return loadExtension(Args, Short == "load_inline");
+  // In C++ the type says what is a tensor, whatever else is known of it.
+  if (Value Given = Args.get(0); Name == "%tensor")
+    return Given.is<Unknown>() || Given.get<Method>()
+               ? make<Tensor>(TensorInfo(),
+                              cellOf(cellOf(Given) ? Given : opaque()),
+                              cellOf(Given) && cellOf(Given)->Into.empty() &&
+                                  !cellOf(Given)->IsHolder)
+               : Given;
   if (Name == "%export")
     return exportFunction(Args);
+  if (Triton && Name.starts_with("triton.language."))
+    return callTriton(Name, Args);
+  Name.consume_front("builtins.");
   for (auto Model :
-       {&Machine::callDecorator, &Machine::callBuiltin,
-        &Machine::callContainerFunction, &Machine::callFileFunction})
+       {&Machine::callConcurrent, &Machine::callFileFunction,
+        &Machine::callNative, &Machine::callDecorator, &Machine::callBuiltin,
+        &Machine::callContainerFunction, &Machine::callReflection})
     if (Modelled Result = (this->*Model)(Name, Args))
       return *Result;
   if (Name.consume_front("torch."))
     return callTorch(Name, Args);
-  return escape(Args);
+  record(Name, Args);
+  ++Hazards;
+
+  // Any other package that is handed tensors computes with them.
+  StringRef Top = Name.split('.').first;
+  std::vector<Cell *> Tensors = cellsOf(tuple(Args.all()));
+  llvm::erase_if(Tensors, [](Cell *C) { return !C->MayBeTensor; });
+  if (Tensors.empty() || inNativeCode() || Top == Name ||
+      Name.starts_with("%") ||
+      isAnyOf(Top, {"collections", "itertools", "functools", "operator",
+                    "triton", "math", "copy", "logging", "warnings",
+                    "dataclasses", "contextlib", "os", "sys", "json"}))
+    return escape(Args);
+  Value Result = escape(Args);
+  bool IsLibrary = !holdsCode(tuple(Args.all())) && Out.Gaps.empty();
+  Step Does = {.Kind = IsLibrary ? Step::Library : Step::Opaque,
+               .Name = Name.str(),
+               .Provider = Top.str()};
+  Cell *Made = newCell(nullptr, /*MayBeTensor=*/true);
+  apply({Does, cellsOf(Result), Made, /*Replaces=*/true});
+  for (Cell *Given : Tensors)
+    if (!Given->Argument && !Given->Parameter)
+      apply({Does, cellsOf(Result), Given, /*Replaces=*/false, /*Sure=*/false});
+  return Unknown{Made};
 }
 
 Value Machine::callMethod(const Method &Callee, const Arguments &Args) {
   Value Self = Callee.Self;
   StringRef Name = Callee.Name;
-  if (const auto *T = Self.get<TensorInfo>())
+  if (Name == "%referent")
+    return Self;
+  if (Name == "%partial") {
+    const Values &Bound = Self.get<Tuple>()->Items;
+    Arguments All = {*items(Bound[1]), Args.Keywords, Args.Open};
+    llvm::append_range(All.Positional, Args.Positional);
+    for (Value Key : items(Bound[2]).value_or(Values()))
+      All.Keywords.emplace_back(Key.get<MappedText>()->text(),
+                                index(Bound[2], Key));
+    return call(Bound[0], All);
+  }
+  Arguments All = Args;
+  All.Positional.insert(All.Positional.begin(), Self);
+  if (Triton && cellOf(Self))
+    return callTriton(Name, All);
+  if (const auto *T = Self.get<Tensor>())
     return callTensorMethod(*T, Name, Args);
   if (const auto *Text = Self.get<MappedText>())
     return callStringMethod(*Text, Name, Args);
@@ -161,8 +242,33 @@ Value Machine::callMethod(const Method &Callee, const Arguments &Args) {
     return Name == "vec"  ? Self
            : Name == "at" ? index(Self, Args.get(0))
                           : callExternal("len", {{Self}});
-  escape(Self);
-  return escape(Args);
+  if (Self.is<None>() && Name == "defined")
+    return false;
+  if (Modelled Result = Self.is<Unknown>() ? callHandleMethod(Self, Name, Args)
+                                           : std::nullopt)
+    return *Result;
+
+  if (const auto *Text = usual(Self).get<MappedText>(); Text && cellOf(Self))
+    return trace(Unknown(), {Self}, "", [&](const Values &) {
+      return callStringMethod(*Text, Name, Args);
+    });
+  // A container is searched by a key, and holds only what is put into it.
+  if (isAnyOf(Name, {"find", "count", "contains", "at", "get", "end", "begin"}))
+    return escape(Arguments{{Self, Name == "get" ? Args.get(1) : None()}});
+  if (Name.starts_with("write") && cellOf(Self) && !cellOf(Self)->Words.empty())
+    return callFileMethod(cellOf(Self)->Words, Name, Args);
+  if (Cell *Own = cellOf(Self); Own && Own->IsHolder) {
+    if (isAnyOf(Name, {"push_back", "emplace_back", "emplace", "insert",
+                       "insert_or_assign", "try_emplace", "append", "reset",
+                       "store"}) &&
+        !Args.Positional.empty())
+      absorb(Self, Args.Positional.back());
+  }
+  Lost |= Name.contains("launch") || Name == "run";
+  if (const Step *Old = dataOf(Self);
+      Old && Name.ends_with("_") && !Name.starts_with("_"))
+    Out.Flow.ForeignWrites.emplace_back(Where, Old);
+  return escape(All);
 }
 
 } // namespace kassay::host

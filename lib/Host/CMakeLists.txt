@@ -1,4 +1,6 @@
 kassay_library(Host
-  SOURCES Builtins.cpp Calls.cpp Containers.cpp Control.cpp Extensions.cpp Heap.cpp
-          Interpreter.cpp Operators.cpp Strings.cpp Tensors.cpp
+  SOURCES Attributes.cpp Builtins.cpp Calls.cpp Concurrency.cpp Containers.cpp Control.cpp
+          DataFlow.cpp Extensions.cpp Files.cpp Heap.cpp Interpreter.cpp Joins.cpp Launches.cpp
+          Layers.cpp NativeLibraries.cpp Operators.cpp Reflection.cpp Strings.cpp Tensors.cpp
+          TorchCalls.cpp Triton.cpp
   LINKS KassayCore)

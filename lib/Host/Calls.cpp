@@ -1,4 +1,4 @@
-// Functions, classes, attributes and imports.
+// Functions, classes and imports.
 
 #include "Machine.h"
 #include "llvm/ADT/StringExtras.h"
@@ -16,6 +16,10 @@ static bool isNative(const Closure &Function) {
 static Arguments withFirst(Value First, Arguments Rest) {
   Rest.Positional.insert(Rest.Positional.begin(), First);
   return Rest;
+}
+
+bool Machine::inNativeCode() const {
+  return Frames.back().Function && isNative(*Frames.back().Function);
 }
 
 Arguments Machine::evalArguments(ArrayRef<const Node *> Nodes) {
@@ -38,8 +42,10 @@ Arguments Machine::evalArguments(ArrayRef<const Node *> Nodes) {
     } else if (Items && N->Kind != Op::Keyword && !Adrift) {
       llvm::append_range(Args.Positional, *Items);
     } else {
-      escape(V);
       Args.Open = Adrift = true;
+      // It stays in sight, under no parameter's name.
+      if (Value Lump = escape(Arguments{{V}}); cellOf(Lump))
+        Args.Keywords.emplace_back("*", Lump);
     }
   }
   return Args;
@@ -60,10 +66,8 @@ Value Machine::call(Value Callee, const Arguments &Args) {
     return callObject(*Target, Args);
   if (const auto *Several = Callee.get<Choice>())
     return split(*Several, [&](Value One) { return call(One, Args); });
-  if (const auto *Launched = Callee.get<Kernel>()) {
-    launchTriton(*Launched, Args);
-    return None();
-  }
+  if (const auto *Target = Callee.get<Kernel>())
+    return launchTriton(*Target, Args);
   if (Callee.is<None>())
     Exit = Flow::Raise;
 
@@ -74,8 +78,16 @@ Value Machine::call(Value Callee, const Arguments &Args) {
       Result = call(Layer, {{Result}});
     return Result;
   }
-  escape(Callee);
-  return escape(Args);
+  ++Hazards;
+  // What has been handed tensors, and is not known, may write them.
+  if (llvm::any_of(cellsOf(tuple(Args.all())),
+                   [](Cell *C) { return C->MayBeTensor || C->IsHolder; }) ||
+      holdsCode(Callee) || (cellOf(Callee) && cellOf(Callee)->MayBeTensor)) {
+    Lost = true;
+    escape(withFirst(Callee, Args));
+    return opaque();
+  }
+  return escape(withFirst(Callee, Args));
 }
 
 /// The Python type of \p V, if it is sure to be one that \p Kind refuses.
@@ -106,7 +118,7 @@ bool Machine::checkBinding(const Closure &Function, const Arguments &Args) {
            std::move(Notes));
     return false;
   };
-  if (!Args.Keywords.empty())
+  if (!Args.Keywords.empty() && Args.Keywords.front().first != "*")
     return Complain(format("is given the keyword '{0}', but was bound without "
                            "py::arg names",
                            Args.Keywords.front().first));
@@ -132,6 +144,8 @@ void Machine::bindParameters(const Closure &Function, const Arguments &Args) {
       Arguments Rest = {
           ArrayRef(Args.Positional)
               .drop_front(std::min(Next, Args.Positional.size()))};
+      if (Args.Open)
+        Rest.Positional.push_back(Args.get(Arguments::ByName));
       Bound = Args.Open ? escape(Rest) : tuple(Rest.Positional);
     } else if (Kind == RestKeywords) {
       Arguments Rest;
@@ -167,34 +181,94 @@ Value Machine::invoke(const Closure &Function, const Arguments &Args) {
     return Unknown();
   }
 
+  if (Function.IsMemoized)
+    return invokeMemoized(Function, Args);
+  Hazards += Function.Binds == Closure::Checked;
   size_t Mark = Journal.size();
-  Frames.push_back({make<Object>(Object::Scope, "", Function.Scope), &Function,
-                    Args.get(0)});
+  auto *Scope = make<Object>(Object::Scope, "", Function.Scope);
+  Frames.push_back(
+      {Scope, &Function, Args.get(0), nullptr, Mark, Branches.size()});
   // The scope's age is that of its first variable.
-  member(*Frames.back().Scope, "%");
+  Slot &Result = member(*Scope, "%");
+  // A guard's stream lasts no longer than its function.
+  Cell *Stream = Around.Stream;
   bindParameters(Function, Args);
   eval(*Function.Code->Kids[0]);
-  Frame Ended = Frames.back();
+  if (Exit < Flow::Return)
+    leave(isNative(Function) ? Value(Unknown()) : None(),
+          /*FromStatement=*/false);
+  Frame Ended = std::move(Frames.back());
   Frames.pop_back();
+  Around.Stream = isNative(Function) ? Stream : Around.Stream;
+  if (Ended.Returns.empty())
+    return Unknown();
 
-  if (Exit == Flow::Next)
-    Ended.Result =
-        join(Ended.Result, isNative(Function) ? Value(Unknown()) : None());
-  if (Exit != Flow::Raise || Ended.MayHaveReturned)
-    Exit = Flow::Next;
-  if (Ended.MayHaveReturned)
-    weaken(Mark);
+  Exit = Flow::Next;
+  undo(Mark);
+  Writes After = std::move(Ended.Returns.back().first);
+  for (auto &[State, Test] : llvm::reverse(llvm::drop_end(Ended.Returns)))
+    After = meet(std::move(State), std::move(After), Test);
+  redo(After);
   LastReturn = Ended.ReturnedAt ? Ended.ReturnedAt : Function.Code->Where;
-  return Ended.Result.is<Unset>() ? Unknown() : Ended.Result;
+  return Result.Held;
+}
+
+void Machine::leave(Value Result, bool FromStatement) {
+
+  Frame &Current = Frames.back();
+  if (Exit > Flow::Break || !Current.Function)
+    return;
+  ArrayRef<Condition> Inside = ArrayRef(Branches).drop_front(Current.Branch);
+  Condition Test =
+      Inside.size() == 1
+          ? Inside.front()
+          : Condition{.Where = Inside.empty() ? Where : Inside.back().Where};
+  for (const Condition &One : Inside) {
+    Test.Guard = merge({Test.Guard, One.Guard});
+    Test.Usual = One.Usual == 1U ? 1 : Test.Usual;
+  }
+  Writes State = changesSince(Current.Mark);
+  State[&member(*Current.Scope, "%")] = Result;
+  Current.Returns.emplace_back(std::move(State), Test);
+  if (FromStatement)
+    Current.ReturnedAt = Where;
+}
+
+/// functools' caches, which know a tensor by its identity.
+Value Machine::invokeMemoized(const Closure &Function, const Arguments &Args) {
+  Closure Plain = Function;
+  Plain.IsMemoized = false;
+  Slot &Last = member(*extrasOf(&Function), "%memo");
+  const auto *Entry = Last.Held.get<Tuple>();
+  auto Miss = [&] {
+    Value Result = invoke(*make<Closure>(Plain), Args);
+    write(Last, tuple({tuple(Args.all()), Result}));
+    return Result;
+  };
+  const auto *Keys = Entry ? Entry->Items[0].get<Tuple>() : nullptr;
+  std::optional<bool> Hit =
+      !Keys ? false
+      : Keys->Items == Args.all() && cellsOf(Keys).size() == Keys->Items.size()
+          ? true
+          : equal(Keys, tuple(Args.all()));
+  if (Hit)
+    return *Hit ? Entry->Items[1] : Miss();
+  return branch({nullptr, Where}, [&] { return Entry->Items[1]; }, Miss);
 }
 
 Value Machine::callObject(Object &Callee, const Arguments &Args) {
   if (Callee.Kind == Object::Layer)
-    return applyOperator(Callee.Name, Args);
+    return callLayer(Callee, Args);
   if (Callee.Kind == Object::Instance)
     return call(attribute(&Callee, "__call__"), Args);
   if (Callee.Kind != Object::Class)
     return escape(Args);
+  if (llvm::any_of(Callee.Bases, [](Value V) {
+        return V.get<External>() && V.get<External>()->Name == "torch.Tensor";
+      })) {
+    escape(&Callee);
+    return attach(opaque(), "a subclass of Tensor");
+  }
   auto *Made = make<Object>(Object::Instance, Callee.Name, &Callee);
   write(member(*Made, "__class__"), &Callee);
   call(attribute(Made, "__init__"), Args);
@@ -222,12 +296,21 @@ Value Machine::callInherited(Object &Self, StringRef Name,
     setAttribute(&Self, Key->text(), Args.get(1, "tensor"));
     return None();
   }
-  if (isAnyOf(Name, {"to", "cuda", "eval", "train", "requires_grad_"}))
-    return &Self;
-  if (!isAnyOf(Name,
-               {"__init__", "parameters", "named_parameters", "state_dict"}))
+  if (Name == "get" && Key)
+    return probeAttribute(&Self, Key->text(), Args.get(1), /*Required=*/false);
+  if (Name == "_make_subclass" || Name == "_make_wrapper_subclass" ||
+      Name == "__new__") {
     escape(&Self);
-  return escape(Args);
+    return callTorch("Tensor._make_subclass", Args);
+  }
+  // A subclass of Thread.
+  if (Name == "start" && Own("run"))
+    return spawn(attribute(&Self, "run"), {});
+  if (Name == "join")
+    return awaitThreads(), None();
+  if (Modelled Result = callModuleMethod(&Self, Name, Args))
+    return *Result;
+  return escape(Name == "__init__" ? Args : withFirst(&Self, Args));
 }
 
 Value Machine::defineFunction(const Node &N) {
@@ -252,108 +335,14 @@ Value Machine::defineClass(const Node &N) {
   return Class;
 }
 
-/// Unset if none of \p Classes, or of their bases, defines \p Name.
-Value Machine::classAttribute(Value Self, ArrayRef<Value> Classes,
-                              StringRef Name) {
-  for (Value Base : Classes) {
-    Object *Class = Base.get<Object>();
-    if (!Class) {
-      escape(Base);
-      continue;
-    }
-    auto Found = Class->Members.find(Name);
-    Value V = Found == Class->Members.end() ? Unset() : Found->second.Held;
-    if (V.is<Unset>())
-      V = classAttribute(Self, Class->Bases, Name);
-    else if (const auto *Function = V.get<Closure>()) {
-      Object *Of = Self.get<Object>();
-      bool OnClass = !Of || Of->Kind == Object::Class;
-      if (Function->Binds == Closure::OfClass)
-        return make<Method>(OnClass ? Self : Of->Parent, Function);
-      if (Function->Binds == Closure::Property && !OnClass)
-        return invoke(*Function, {{Self}});
-      if (Function->Binds == Closure::Plain && !OnClass)
-        return make<Method>(Self, Function);
-    }
-    if (!V.is<Unset>())
-      return V;
-  }
-  return Unset();
-}
-
-Value Machine::objectAttribute(Object &Base, StringRef Name) {
-  if (Base.Kind == Object::Class || Base.Kind == Object::Instance) {
-    auto Own = Base.Members.find(Name);
-    if (Base.Kind == Object::Instance && Own != Base.Members.end() &&
-        !Own->second.Held.is<Unset>())
-      return Own->second.Held;
-    Value Class = Base.Kind == Object::Class ? &Base : Base.Parent;
-    if (Value Found = classAttribute(&Base, Class, Name); !Found.is<Unset>())
-      return Found;
-    escape(classAttribute(&Base, Class, "__getattr__"));
-    return make<Method>(&Base, nullptr, Name.str());
-  }
-  if (auto Found = Base.Members.find(Name);
-      Found != Base.Members.end() && !Found->second.Held.is<Unset>())
-    return Found->second.Held;
-  if (Base.Kind == Object::Extension && !Base.Members.contains("%open") &&
-      !Name.starts_with("__")) {
-    std::vector<StringRef> Exports;
-    for (const auto &[Export, Member] : Base.Members)
-      Exports.push_back(Export);
-    report(finding::Binding,
-           format("the extension{0} does not export '{1}'; it exports {2}",
-                  Input.Native ? "" : " '" + Base.Name + "'", Name,
-                  Exports.empty() ? "nothing" : llvm::join(Exports, ", ")));
-    Exit = Flow::Raise;
-  }
-  return make<Method>(&Base, nullptr, Name.str());
-}
-
-Value Machine::attribute(Value Base, StringRef Name) {
-  if (Exit != Flow::Next)
-    return Unknown();
-  if (Object *Owner = Base.get<Object>())
-    return objectAttribute(*Owner, Name);
-  if (const auto *T = Base.get<TensorInfo>())
-    return tensorAttribute(*T, Name);
-  if (const auto *Library = Base.get<External>())
-    return external(Library->Name + "." + Name);
-  if (const auto *Several = Base.get<Choice>())
-    return split(*Several, [&](Value One) { return attribute(One, Name); });
-  if (const auto *Text = Base.get<MappedText>(); Text && Name == "parent")
-    return callExternal("os.path.dirname", {{Base}});
-
-  const auto *Bound = Base.get<Method>();
-  if (Bound && Bound->Name == "%super") {
-    const Values &Pair = Bound->Self.get<Tuple>()->Items;
-    Value Found = classAttribute(Pair[1], Pair[0].get<Object>()->Bases, Name);
-    return Found.is<Unset>() ? make<Method>(Pair[1], nullptr, Name.str())
-                             : Found;
-  }
-  if (Bound || Base.get<Closure>() || Base.get<Kernel>())
-    return escape(Arguments{{Base}});
-  return Base.is<Unknown>() ? Base : make<Method>(Base, nullptr, Name.str());
-}
-
-void Machine::setAttribute(Value Base, StringRef Name, Value New) {
-  if (Object *Owner = Base.get<Object>())
-    return write(member(*Owner, Name), New);
-  if (const auto *Several = Base.get<Choice>()) {
-    split(*Several,
-          [&](Value One) { return setAttribute(One, Name, New), None(); });
-    return;
-  }
-  if (const auto *T = Base.get<TensorInfo>(); T && T->Storage && Name == "data")
-    Reshaped.insert(*T->Storage);
-  escape(New);
-}
-
 Value Machine::import(StringRef Name) {
   StringRef Top = Name.split('.').first;
+  Lost |= isAnyOf(Top, {"cupy", "numba", "pycuda", "ctypes", "cffi", "cuda"});
   if (isAnyOf(Top, {"cupy", "numba", "tilelang", "cutlass", "cuda", "pycuda",
                     "ctypes", "cffi", "warp", "helion", "taichi", "tvm"}))
     gap(format("code that is reached through '{0}' is not analysed", Top));
+  record("import", {{text(Name)}});
+  ++(isAnyOf(Top, {"torch", "triton"}) ? Successes : Hazards);
   if (auto Known = Modules.find(Name); Known != Modules.end())
     return Known->second;
   const Node *Code = World.importModule(Name);

@@ -1,6 +1,7 @@
 // Tuples, lists and dictionaries, and torch's containers of layers.
 
 #include "Machine.h"
+#include <numeric>
 
 namespace kassay::host {
 
@@ -38,40 +39,67 @@ std::optional<Values> Machine::items(Value V) {
   return Items;
 }
 
-Value Machine::forget(List &Self) {
-  escape(Self.Contents.Held);
-  write(Self.Contents, Unknown());
-  return Unknown();
+Value Machine::forget(List &Self, Value Added) {
+  write(Self.Contents, escape(Arguments{{Self.Contents.Held, Added}}));
+  return Self.Contents.Held;
+}
+
+Value Machine::lookUp(const Tuple &Entries, Value Key) {
+  Value Found = Unset();
+  for (Value Entry : llvm::reverse(Entries.Items)) {
+    std::optional<bool> Same = equal(part(Entry, 0), Key);
+    if (Same != false)
+      Found = join(Found, contents(Entry) ? part(Entry, 1) : Entry);
+    if (Same == true)
+      break;
+  }
+  return Found;
 }
 
 Value Machine::index(Value Base, Value Key) {
   if (const auto *Several = Base.get<Choice>())
     return split(*Several, [&](Value One) { return index(One, Key); });
-  if (const auto *Launched = Base.get<Kernel>())
-    return make<Kernel>(Launched->Index, Key);
-  if (Base.get<TensorInfo>())
-    return applyOperator("index", {{Base, Key}});
-  if (Base.get<External>())
-    escape(Key);
+  if (const auto *Target = Base.get<Kernel>())
+    return make<Kernel>(Target->Index, Target->Code, Key);
+  if (Triton && !contents(Base))
+    return Base;
+  if (const Tensor *T = asTensor(Base))
+    return indexTensor(*T, Key);
+  if (const auto *Library = Base.get<External>())
+    return indexExternal(*Library, Key);
+  if (Object *Names = Base.get<Object>(); Names && Key.get<MappedText>())
+    return attribute(Names, Key.get<MappedText>()->text());
+  if (Base.is<None>() && !inNativeCode())
+    Exit = Flow::Raise;
+  if (const auto *Text = Base.get<MappedText>()) {
+    if (Key.get<External>() && Key.get<External>()->Name == "%reversed")
+      return text(std::string(Text->text().rbegin(), Text->text().rend()));
+    if (Key.integer())
+      return slice(Base, Key,
+                   Key.integer() == -1 ? Value(None())
+                                       : binary("+", Key, int64_t(1)));
+  }
   if (const Tuple *Held = contents(Base)) {
     if (isDictionary(Base)) {
-      for (Value Entry : llvm::reverse(Held->Items)) {
-        std::optional<bool> Same = equal(part(Entry, 0), Key);
-        if (Same == true)
-          return part(Entry, 1);
-        if (!Same)
-          break;
-      }
+      if (Value Found = lookUp(*Held, Key); !Found.is<Unset>())
+        return Found;
+      // A KeyError.
+      Exit = Flow::Raise;
     } else if (std::optional<size_t> At = position(Key, Held->Items.size())) {
       return Held->Items[*At];
+    } else if (Key.is<Unknown>() && !Held->Items.empty() &&
+               Held->Items.size() <= 8 && mayLeadToCode(Held)) {
+      return std::accumulate(Held->Items.begin(), Held->Items.end(),
+                             Value(Unset()),
+                             [&](Value A, Value B) { return join(A, B); });
     }
   }
   return escape(Arguments{{Base}});
 }
 
 Value Machine::slice(Value Base, Value Begin, Value End) {
-  if (Base.get<TensorInfo>())
-    return applyOperator("index", {{Base}});
+  if (const Tensor *T = Triton ? nullptr : asTensor(Base))
+    return indexTensor(*T, None());
   const auto *Text = Base.get<MappedText>();
   const Tuple *Held = contents(Base);
   auto Known = [](Value Bound) { return Bound.integer() || Bound.is<None>(); };
@@ -97,34 +125,55 @@ void Machine::setIndex(Value Base, Value Key, Value New) {
     split(*Several, [&](Value One) { return setIndex(One, Key, New), None(); });
     return;
   }
-  if (Base.get<TensorInfo>())
-    applyOperator("index_put_", {{Base, New}});
+  if (const Tensor *T = asTensor(Base)) {
+    applyInPlace("index_put_", *T, {{New, Key}});
+    return;
+  }
+  const auto *Name = Key.get<MappedText>();
+  if (Base.get<Object>() && Name)
+    return setAttribute(Base, Name->text(), New);
   List *Target = Base.get<List>();
-  if (const Tuple *Held = Target ? contents(Base) : nullptr) {
+  if (!Target) {
+    rebind(Base, Name ? Name->text() : "?", New);
+    return absorb(Base, New);
+  }
+  if (const Tuple *Held = contents(Base)) {
     Values Items = Held->Items;
     if (isDictionary(Base)) {
+      // Keys that cannot be told apart share an entry.
       llvm::erase_if(Items, [&](Value Entry) {
-        return equal(part(Entry, 0), Key) == true;
+        std::optional<bool> Same = equal(part(Entry, 0), Key);
+        bool Alike = !Same && isSettled(part(Entry, 0), Key);
+        New = Alike ? join(New, part(Entry, 1)) : New;
+        return Same == true || Alike;
       });
       Items.push_back(tuple({Key, New}));
-      return write(Target->Contents, tuple(std::move(Items)));
+      return write(Target->Contents,
+                   make<Tuple>(std::move(Items), /*AreEntries=*/true));
     }
     if (std::optional<size_t> At = position(Key, Items.size())) {
       Items[*At] = New;
       return write(Target->Contents, tuple(std::move(Items)));
     }
   }
-  if (Target)
-    forget(*Target);
-  escape(New);
+  forget(*Target, New);
 }
 
 Value Machine::callListMethod(List &Self, StringRef Name,
                               const Arguments &Args) {
   constexpr size_t MaxItems = 1024;
   const auto *Held = Self.Contents.Held.get<Tuple>();
-  if (isAnyOf(Name, {"to", "cuda", "eval", "train"}))
-    return &Self;
+  if (Modelled Result = Self.Kind == List::Dictionary
+                            ? std::nullopt
+                            : callModuleMethod(&Self, Name, Args))
+    return *Result;
+
+  if (isAnyOf(Name, {"move_to_end", "index", "count"}))
+    return Unknown();
+  if (Name == "clear") {
+    write(Self.Contents, make<Tuple>(Values(), Self.Kind == List::Dictionary));
+    return None();
+  }
   if (Held && Held->Items.size() < MaxItems) {
     Values Items = Held->Items;
     std::optional<Values> More = Name == "extend"   ? items(Args.get(0))
@@ -139,11 +188,22 @@ Value Machine::callListMethod(List &Self, StringRef Name,
     }
     if (Name == "copy")
       return list(Held, Self.Kind);
-    if (Name == "get") {
-      std::optional<bool> Has = truth(compare("in", Args.get(0), &Self));
-      return Has == false ? Args.get(1)
-             : Has        ? index(&Self, Args.get(0))
-                          : escape(Arguments{{&Self, Args.get(1)}});
+    if (Self.Kind == List::Dictionary &&
+        isAnyOf(Name, {"get", "setdefault", "pop"})) {
+      Value Found = lookUp(*Held, Args.get(0)),
+            Has = binary("in", Args.get(0), &Self);
+      if (truth(Has) != true)
+        Found = truth(Has) == false
+                    ? Args.get(1)
+                    : branch(
+                          conditionOn(Has), [&] { return Found; },
+                          [&] { return Args.get(1); });
+      if (Name == "setdefault")
+        setIndex(&Self, Args.get(0), Found);
+      // What is taken out may still be there, as far as is known.
+      if (Name == "pop" && !Held->Items.empty())
+        write(Self.Contents, join(Held, make<Tuple>(Values(), true)));
+      return Found;
     }
     if (isAnyOf(Name, {"items", "keys", "values"})) {
       for (Value &Entry : Items)
@@ -151,8 +211,7 @@ Value Machine::callListMethod(List &Self, StringRef Name,
       return tuple(std::move(Items));
     }
   }
-  escape(Args);
-  return forget(Self);
+  return forget(Self, tuple(Args.all()));
 }
 
 Machine::Modelled Machine::callContainerFunction(StringRef Name,
@@ -160,14 +219,22 @@ Machine::Modelled Machine::callContainerFunction(StringRef Name,
   if (Args.Open)
     return std::nullopt;
   Value First = Args.get(0, "modules", tuple({}));
+  if (std::optional<Values> Mapped =
+          Name == "map" && Args.Positional.size() == 2 ? items(Args.get(1))
+                                                       : std::nullopt) {
+    for (Value &Item : *Mapped)
+      Item = call(First, {{Item}});
+    return tuple(*Mapped);
+  }
   if (Name == "torch.nn.Sequential") {
     Value Layers = isDictionary(First)
                        ? callListMethod(*First.get<List>(), "values", {})
                        : tuple(Args.Positional);
     return list(Layers, List::Sequential);
   }
-  if (isAnyOf(Name,
-              {"dict", "collections.OrderedDict", "torch.nn.ModuleDict"}) &&
+  if (isAnyOf(Name, {"dict", "collections.OrderedDict", "torch.nn.ModuleDict",
+                     "torch.nn.ParameterDict", "weakref.WeakKeyDictionary",
+                     "weakref.WeakValueDictionary"}) &&
       contents(First)) {
     Values Entries = contents(First)->Items;
     for (const auto &[Key, Given] : Args.Keywords)
@@ -175,6 +242,9 @@ Machine::Modelled Machine::callContainerFunction(StringRef Name,
     return list(tuple(std::move(Entries)), List::Dictionary);
   }
   if (Name == "range") {
+    // One turn of a kernel's loop shows what it touches.
+    if (Triton)
+      return tritonBlock();
     constexpr size_t MaxItems = 256;
     bool HasStart = Args.Positional.size() > 1;
     MaybeInt At = HasStart ? First.integer() : 0;
@@ -187,12 +257,17 @@ Machine::Modelled Machine::callContainerFunction(StringRef Name,
         return tuple(std::move(Items));
       Items.emplace_back(At);
     }
-    return Unknown();
+    return computed(Args.Positional);
   }
 
   std::optional<Values> Items = items(First);
   if (!Items)
     return std::nullopt;
+  if (isAnyOf(Name, {"all", "any"}) &&
+      llvm::all_of(*Items, [&](Value V) { return truth(V).has_value(); }))
+    return llvm::any_of(*Items, [&](Value V) {
+             return truth(V) == (Name == "any");
+           }) == (Name == "any");
   if (Name == "len")
     return static_cast<int64_t>(Items->size());
   if (isAnyOf(Name, {"tuple", "torch.Size"}))

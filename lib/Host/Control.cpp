@@ -6,7 +6,6 @@
 
 namespace kassay::host {
 
-static constexpr uint64_t MaxSteps = 2'000'000;
 static constexpr unsigned MaxDepth = 1000;
 /// After this many turns, a counting loop is treated as one of unknown length.
 static constexpr uint64_t MaxCountedTurns = 64;
@@ -71,8 +70,16 @@ Value Machine::evalKind(const Node &N) {
       return slice(V[0], V[1], V[2]);
     if (N.Kind == Op::Operator)
       return V.size() == 1 ? unary(N.Name, V[0]) : binary(N.Name, V[0], V[1]);
-    launch(V[0], V[1], V[2], V[3], ArrayRef(V).drop_front(4));
+    launch(V[0], ArrayRef(V).slice(1, 4), ArrayRef(V).drop_front(5));
     return None();
+  }
+  case Op::Update: {
+    Value Target = Kid(0), Operand = Kid(1);
+    if (const Tensor *T = Triton ? nullptr : asTensor(Target))
+      return applyInPlace(N.Name, *T, {{T, Operand}});
+    if (List *Items = Target.get<List>(); Items && N.Name == "+")
+      return callListMethod(*Items, "extend", {{Operand}}), Target;
+    return binary(N.Name, Target, Operand);
   }
   case Op::Call: {
     Value Callee = Kid(0);
@@ -91,10 +98,13 @@ Value Machine::evalKind(const Node &N) {
   case Op::Opaque:
   case Op::Keyword:
   case Op::Star:
-  case Op::Parameter:
+  case Op::Parameter: {
+    Arguments Operands;
     for (const Node *Operand : N.Kids)
-      escape(eval(*Operand));
-    return N.Kind == Op::Opaque && !N.Name.empty() ? gap(N.Name) : Unknown();
+      Operands.Positional.push_back(eval(*Operand));
+    Value Result = escape(Operands);
+    return N.Kind == Op::Opaque && !N.Name.empty() ? gap(N.Name) : Result;
+  }
   case Op::Function:
     return defineFunction(N);
   case Op::Class:
@@ -128,14 +138,17 @@ Value Machine::evalKind(const Node &N) {
   case Op::Try:
     evalTry(N);
     return None();
-  case Op::Return: {
-    Value Result = Kid(0);
-    if (Exit == Flow::Next) {
-      Frames.back().Result = join(Frames.back().Result, Result);
-      Frames.back().ReturnedAt = N.Where;
-    }
-    return Leave(Flow::Return);
+  case Op::With:
+    return evalWith(N);
+  case Op::Finally: {
+    Kid(0);
+    Flow Ended = std::exchange(Exit, Flow::Next);
+    Kid(1);
+    return Leave(Ended);
   }
+  case Op::Return:
+    leave(Kid(0));
+    return Leave(Flow::Return);
   case Op::Break:
     return Leave(Flow::Break);
   case Op::Continue:
@@ -153,57 +166,68 @@ Value Machine::evalBlock(const Node &N) {
   return Last;
 }
 
-Value Machine::evalIf(const Node &N) {
-  if (std::optional<bool> Taken = truth(eval(*N.Kids[0])))
-    return eval(*N.Kids[*Taken ? 1 : 2]);
-  return branch([&] { return eval(*N.Kids[1]); },
-                [&] { return eval(*N.Kids[2]); });
+Machine::Condition Machine::conditionOn(Value Test) {
+  Condition Made = {Test.get<Pointer>() || Triton ? nullptr : dataOf(Test),
+                    Where};
+  if (const auto *Several = Test.get<Choice>())
+    Made.Guard = Several->Guard;
+  if (Cell *Own = Test.is<Unknown>() ? cellOf(Test) : nullptr;
+      Own && !Own->IsHolder && Own->Into.empty())
+    std::tie(Made.Subject, Made.Negated) =
+        std::pair(Own->Negates ? Own->Negates : Own, Own->Negates != nullptr);
+  if (std::optional<bool> Likely = truth(usual(Test)))
+    Made.Usual = !*Likely;
+  return Made;
 }
 
-Value Machine::branch(Action A, Action B) {
+Value Machine::evalIf(const Node &N) {
+  Value Test = eval(*N.Kids[0]);
+  if (std::optional<bool> Taken = truth(Test))
+    return eval(*N.Kids[*Taken ? 1 : 2]);
+  return branch(
+      conditionOn(Test), [&] { return eval(*N.Kids[1]); },
+      [&] { return eval(*N.Kids[2]); });
+}
+
+Value Machine::branch(const Condition &Test, Action A, Action B) {
   if (Exit != Flow::Next)
     return Unknown();
-  struct Path {
-    Value Result;
-    Flow Exit;
-    Writes State;
-  };
-  auto Take = [&](Action Side) {
+  Slot Result;
+  auto Take = [&](Action Side, const Condition &Holds) {
     llvm::SaveAndRestore Unsure(Undecided, Undecided + 1);
     size_t Mark = Journal.size();
-    Value Result = Side();
-    return Path{Result, std::exchange(Exit, Flow::Next), undo(Mark)};
+    Branches.push_back(Holds);
+    write(Result, Side());
+    Branches.pop_back();
+    return std::pair(std::exchange(Exit, Flow::Next), undo(Mark));
   };
-  Path First = Take(A), Second = Take(B);
-  if (First.Exit > Second.Exit)
-    std::swap(First, Second);
-  Exit = First.Exit;
+  auto [FirstExit, First] = Take(A, Test);
+  auto [SecondExit, Second] = Take(B, Test.opposite());
+  Exit = std::min(FirstExit, SecondExit);
 
-  // A path that raises, such as a failed assertion, ends the run.
-  if (Second.Exit == Flow::Raise) {
-    for (auto [Written, New] : First.State)
-      write(*Written, New);
-    return First.Result;
-  }
-  for (auto [Written, New] : Second.State)
-    First.State.try_emplace(Written, Written->Held);
-  for (auto [Written, New] : First.State) {
-    auto *Other = Second.State.find(Written);
-    write(*Written, join(New, Other == Second.State.end() ? Written->Held
-                                                          : Other->second));
-  }
-  if (First.Exit != Second.Exit)
-    (Second.Exit == Flow::Return ? Frames.back().MayHaveReturned
-                                 : Frames.back().MayHaveLeftLoop) = true;
-  return join(First.Result, Second.Result);
+  // A path that returns has left its state with the frame. One that raises,
+  // such as a failed assertion, ends the run.
+  Flow Farther = std::max(FirstExit, SecondExit);
+  Writes After = Farther < Flow::Return
+                     ? meet(std::move(First), std::move(Second), Test)
+                 : FirstExit == Exit ? std::move(First)
+                                     : std::move(Second);
+  if (Farther != Exit && Farther != Flow::Raise)
+    (Farther == Flow::Return ? Frames.back().MayHaveReturned
+                             : Frames.back().MayHaveLeftLoop) = true;
+  Value Joined = After.lookup(&Result);
+  After.erase(&Result);
+  redo(After);
+  return Joined;
 }
 
 Value Machine::split(const Choice &V, llvm::function_ref<Value(Value)> Each) {
   auto From = [&](auto &Self, ArrayRef<Value> Rest) -> Value {
     if (Rest.size() == 1)
       return Each(Rest.front());
-    return branch([&] { return Each(Rest.front()); },
-                  [&] { return Self(Self, Rest.drop_front()); });
+    return branch(
+        {V.Guard, Where}, [&] { return Each(Rest.front()); },
+        [&] { return Self(Self, Rest.drop_front()); });
   };
   return From(From, V.Alternatives);
 }
@@ -222,13 +246,12 @@ void Machine::repeat(Action Body) {
 
     bool Changed = false;
     for (auto [Written, New] : undo(Mark)) {
+      New = join(Written->Held, New);
+      bool Grew = Written->Age < Older && !isSettled(Written->Held, New);
       // The last rounds force what keeps changing, such as a growing choice.
-      if (Written->Age < Older && Round >= MaxRounds / 2 &&
-          join(Written->Held, New) != Written->Held)
-        New = escape(Arguments{{Written->Held, New}});
-      else
-        New = join(Written->Held, New);
-      Changed |= Written->Age < Older && New != Written->Held;
+      if (Grew && Round >= MaxRounds / 2 && !New.get<Step>())
+        New = escape(Arguments{{New}});
+      Changed |= Grew;
       write(*Written, New);
     }
     if (!Changed)
@@ -237,7 +260,7 @@ void Machine::repeat(Action Body) {
 }
 
 void Machine::loop(llvm::function_ref<std::optional<bool>()> Advance,
-                   const Node &Body, const Node *Step, uint64_t MaxTurns) {
+                   const Node &Body, const Node *Next, uint64_t MaxTurns) {
   if (Exit != Flow::Next)
     return;
   bool &MayHaveLeft = Frames.back().MayHaveLeftLoop;
@@ -250,8 +273,8 @@ void Machine::loop(llvm::function_ref<std::optional<bool>()> Advance,
       weaken(Mark);
     if (Exit == Flow::Continue)
       Exit = Flow::Next;
-    if (Step)
-      eval(*Step);
+    if (Next)
+      eval(*Next);
   };
 
   std::optional<bool> More = Advance();
@@ -277,14 +300,13 @@ void Machine::loop(llvm::function_ref<std::optional<bool>()> Advance,
 void Machine::evalForEach(const Node &N) {
   Value Source = eval(*N.Kids[1]);
   std::optional<Values> Items = items(Source);
-  if (!Items)
-    escape(Source);
+  Value Any = Items ? Value() : escape(Arguments{{Source}});
   size_t Next = 0;
   loop(
       [&]() -> std::optional<bool> {
         if (Items && Next == Items->size())
           return false;
-        assign(*N.Kids[0], Items ? (*Items)[Next++] : Unknown());
+        assign(*N.Kids[0], Items ? (*Items)[Next++] : Any);
         return Items ? std::optional(true) : std::nullopt;
       },
       *N.Kids[2], nullptr, UINT64_MAX);
@@ -292,30 +314,53 @@ void Machine::evalForEach(const Node &N) {
 
 void Machine::evalTry(const Node &N) {
   size_t Mark = Journal.size();
+  auto Before = std::pair(Hazards, Successes);
+  size_t Returns = Frames.back().Returns.size();
   {
     llvm::SaveAndRestore Caught(Guarded, Guarded + 1);
     eval(*N.Kids[0]);
   }
+  // A build that is known to succeed never reaches its handler.
+  if (Exit != Flow::Raise && Hazards == Before.first &&
+      Successes != Before.second)
+    return;
   Flow Ended = std::exchange(Exit, Flow::Next);
+  Condition Succeeds = {dataOf(outside(Topic::Exception, "an exception")),
+                        Where};
+  for (auto &[State, Test] : llvm::drop_begin(Frames.back().Returns, Returns))
+    Test.Guard = merge({Test.Guard, Succeeds.Guard});
   auto Handle = [&](auto &Self, ArrayRef<const Node *> Handlers) -> Value {
-    if (Handlers.size() == 1)
+    auto First = [&] {
+      llvm::SaveAndRestore Inside(Around.Handler, Handlers.front()->Where);
       return eval(*Handlers.front());
-    return branch([&] { return eval(*Handlers.front()); },
-                  [&] { return Self(Self, Handlers.drop_front()); });
+    };
+    return Handlers.size() == 1 ? First() : branch(Succeeds, First, [&] {
+      return Self(Self, Handlers.drop_front());
+    });
   };
   branch(
+      Succeeds,
       [&] {
         Exit = Ended;
         return None();
       },
       [&] {
         // The body may have stopped anywhere.
-        weaken(Mark);
+        if (Ended != Flow::Raise)
+          weaken(Mark);
         return Handle(Handle, ArrayRef(N.Kids).drop_front());
       });
 }
 
 void Machine::unpack(const Node &Targets, Value New) {
+  if (const auto *Several = New.get<Choice>()) {
+    split(*Several, [&](Value One) { return unpack(Targets, One), None(); });
+    return;
+  }
+  if (New.is<None>()) {
+    Exit = Flow::Raise;
+    return;
+  }
   ArrayRef<const Node *> Kids = Targets.Kids;
   std::optional<Values> Items = items(New);
   size_t Starred =
@@ -333,15 +378,23 @@ void Machine::unpack(const Node &Targets, Value New) {
     assign(Target->Kind == Op::Star ? *Target->Kids[0] : *Target, Item);
 }
 
+void Machine::assignMember(Object &Owner, StringRef Name, Value New) {
+  Slot &Into = member(Owner, Name);
+  if (&Owner == ProblemScope && !InProblem && !Into.Held.is<Unset>() &&
+      equal(Into.Held, New) != true && !New.get<External>())
+    Out.Flow.ChangedGlobals.emplace_back(Name, Where);
+  write(Into, New);
+}
+
 void Machine::assign(const Node &Target, Value New) {
   switch (Target.Kind) {
   case Op::Local:
-    return write(member(*Frames.back().Scope, Target.Name), New);
+    return assignMember(*Frames.back().Scope, Target.Name, New);
   case Op::Outer: {
     Object *Scope = Frames.back().Scope;
     while (Scope->Parent && !Scope->Members.contains(Target.Name))
       Scope = Scope->Parent;
-    return write(member(*Scope, Target.Name), New);
+    return assignMember(*Scope, Target.Name, New);
   }
   case Op::Attribute:
     return setAttribute(eval(*Target.Kids[0]), Target.Name, New);
@@ -355,8 +408,7 @@ void Machine::assign(const Node &Target, Value New) {
   case Op::List:
     return unpack(Target, New);
   default:
-    eval(Target);
-    return escape(New);
+    return absorb(eval(Target), New);
   }
 }
 

@@ -1,18 +1,10 @@
-// The way from Python to the device: building an extension, the files that go
-// into one, and launches.
+// Building an extension, and what it exports.
 
 #include "Machine.h"
 #include "kassay/Support/Files.h"
 #include "llvm/Support/Path.h"
 
 namespace kassay::host {
-
-/// The trace keeps this many launches, and after that the first of each kernel.
-static constexpr size_t MaxLaunches = 2048;
-
-std::string Machine::absolute(StringRef Path) const {
-  return absolutePath(joinPath(parentPath(Input.Path), Path));
-}
 
 Value Machine::loadExtension(const Arguments &Args, bool Inline) {
   ExtensionSpec Spec = {.Where = Where};
@@ -23,6 +15,8 @@ Value Machine::loadExtension(const Arguments &Args, bool Inline) {
     if (Given.is<None>())
       return Result;
     for (Value Item : items(Given).value_or(Values{Given})) {
+      if (Name.ends_with("_sources"))
+        record("%compile", {{encodingOf(Item)}});
       if (const auto *Text = Item.get<MappedText>())
         Result.push_back(*Text);
       else
@@ -77,6 +71,9 @@ Value Machine::loadExtension(const Arguments &Args, bool Inline) {
 
 Value Machine::instantiate(const ExtensionSpec &Spec) {
   const Node *Code = World.loadExtension(Spec, isCertain() && !Guarded);
+  if (!Code && Guarded && World.failsToBuild(Spec))
+    Exit = Flow::Raise;
+  ++(Code ? Successes : Hazards);
   if (!Code)
     return Unknown();
   auto *Scope = make<Object>(Object::Scope);
@@ -122,142 +119,6 @@ Value Machine::exportFunction(const Arguments &Args) {
   }
   write(Export, Function);
   return Module;
-}
-
-Machine::Modelled Machine::callFileFunction(StringRef Name,
-                                            const Arguments &Args) {
-  if (isAnyOf(Name, {"tempfile.mkdtemp", "tempfile.gettempdir",
-                     "tempfile.TemporaryDirectory"}))
-    return text("/kassay-temporary");
-  const auto *First = Args.get(0, "file").get<MappedText>();
-  if (!First)
-    return std::nullopt;
-  if (Name == "open")
-    return openFile(First->text(), Args.get(1, "mode"));
-  if (Name == "os.path.dirname")
-    return text(parentPath(First->text()));
-  if (isAnyOf(Name, {"os.path.abspath", "os.path.realpath"}))
-    return text(absolute(First->text()));
-  if (!isAnyOf(Name, {"os.path.join", "pathlib.Path", "os.fspath"}))
-    return std::nullopt;
-  std::string Path;
-  for (Value Part : Args.Positional) {
-    if (!Part.get<MappedText>())
-      return Unknown();
-    Path = joinPath(Path, Part.get<MappedText>()->text());
-  }
-  return text(Path);
-}
-
-Value Machine::openFile(StringRef Path, Value Mode) {
-  if (const auto *Letters = Mode.get<MappedText>();
-      Letters &&
-      StringRef(Letters->text()).find_first_of("wx") != StringRef::npos)
-    writeFile(Path, text(""), /*Appends=*/false);
-  return make<Object>(Object::File, Path.str());
-}
-
-void Machine::writeFile(StringRef Path, Value Text, bool Appends) {
-  std::string Absolute = absolute(Path);
-  std::optional<MappedText> Before =
-      Appends ? World.readFile(Absolute) : std::nullopt;
-  if (!Appends)
-    Unreadable.erase(Absolute);
-  if (!Text.get<MappedText>()) {
-    Unreadable.insert(Absolute);
-    return;
-  }
-  // A write that may be repeated is seen here more than once.
-  const MappedText &More = *Text.get<MappedText>();
-  if (Appends && Repeating && Before && Before->size())
-    Unreadable.insert(Absolute);
-  MappedText Whole = Before.value_or(MappedText());
-  Whole.append(More);
-  if (Whole.size() <= MaxSourceBytes)
-    World.writeFile(Absolute, Whole);
-  else
-    Unreadable.insert(Absolute);
-}
-
-Value Machine::callFileMethod(StringRef Path, StringRef Name,
-                              const Arguments &Args) {
-  const auto *First = Args.get(0).get<MappedText>();
-  if (isAnyOf(Name, {"read", "read_text"})) {
-    std::optional<MappedText> Text = World.readFile(absolute(Path));
-    return Text && !Unreadable.contains(absolute(Path)) ? text(std::move(*Text))
-                                                        : Unknown();
-  }
-  if (isAnyOf(Name, {"write", "write_text", "write_bytes"}))
-    writeFile(Path, Args.get(0), /*Appends=*/Name == "write");
-  if (Name == "writelines") {
-    std::optional<Values> Lines = items(Args.get(0));
-    writeFile(Path, Lines ? joinText(*Lines) : Unknown(), /*Appends=*/true);
-  }
-  if (isAnyOf(Name, {"resolve", "absolute"}))
-    return text(absolute(Path));
-  if (First && Name == "with_name")
-    return text(joinPath(parentPath(Path), First->text()));
-  if (Name == "open")
-    return openFile(Path, Args.get(0, "mode"));
-  return escape(Args);
-}
-
-void Machine::launch(Value Callee, Value Grid, Value Block, Value SharedBytes,
-                     ArrayRef<Value> Args) {
-  if (const auto *Several = Callee.get<Choice>()) {
-    split(*Several, [&](Value One) {
-      return launch(One, Grid, Block, SharedBytes, Args), None();
-    });
-    return;
-  }
-  // An unknown kernel has escaped to get here, and is launched for that.
-  const auto *Launched = Callee.get<Kernel>();
-  if (!Launched || Exit != Flow::Next)
-    return;
-  std::vector<Launch> &Launches = Out.Events.Launches;
-  if (Launches.size() >= MaxLaunches &&
-      llvm::any_of(Launches, [&](const Launch &L) {
-        return L.KernelIndex == Launched->Index;
-      }))
-    return;
-
-  auto Extents = [&](Value V) {
-    std::optional<Shape> Known = V.get<Tuple>() ? toShape(V) : std::nullopt;
-    if (!Known)
-      return Dim3();
-    Known->resize(3, 1);
-    return Dim3{(*Known)[0], (*Known)[1], (*Known)[2]};
-  };
-  Launch Made = {.Kernel = World.kernelName(Launched->Index),
-                 .KernelIndex = Launched->Index,
-                 .Where = here(),
-                 .Grid = Extents(Grid),
-                 .Block = Extents(Block),
-                 .SharedBytes = SharedBytes.integer(),
-                 .Certain = isCertain()};
-  for (Value Arg : Args) {
-    LaunchArgument &Described = Made.Arguments.emplace_back(Arg.integer());
-    if (const auto *Address = Arg.get<Pointer>())
-      Described.Pointee = Address->Into;
-    else if (const auto *T = Arg.get<TensorInfo>())
-      Described.Pointee = *T;
-  }
-  Launches.push_back(std::move(Made));
-}
-
-void Machine::launchTriton(const Kernel &Callee, const Arguments &Args) {
-  Value Grid = Callee.Grid;
-  if (Grid.get<Closure>()) {
-    Values Known;
-    for (const auto &[Name, Given] : Args.Keywords)
-      Known.push_back(tuple({text(Name), Given}));
-    Grid = call(Grid, {{list(tuple(std::move(Known)), List::Dictionary)}});
-  }
-  // Triton skips a launch with an empty grid, where CUDA would refuse it.
-  std::optional<Values> Extents = items(Grid);
-  if (!Extents || !llvm::is_contained(*Extents, Value(int64_t(0))))
-    launch(&Callee, Extents ? tuple(*Extents) : Unknown(), Unknown(), Unknown(),
-           Args.Positional);
 }
 
 } // namespace kassay::host

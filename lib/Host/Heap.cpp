@@ -1,4 +1,4 @@
-// Mutable state, and what becomes of values where paths meet or are lost.
+// Mutable state, and the values that are lost from sight.
 
 #include "Machine.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -6,15 +6,18 @@
 namespace kassay::host {
 
 static constexpr uint64_t MaxTextBytes = 64 << 20;
-static constexpr size_t MaxAlternatives = 8;
 
 Value Machine::text(MappedText Text) {
-  if ((TextBytes += Text.size()) > MaxTextBytes)
+  TextBytes += Text.size();
+  if (TextBytes > MaxTextBytes)
     return gap("its strings come to more than 64 MiB");
   return make<MappedText>(std::move(Text));
 }
 
 Value Machine::list(Value Contents, List::Flavour Kind) {
+  if (const auto *Entries = Contents.get<Tuple>();
+      Entries && Kind == List::Dictionary)
+    Contents = make<Tuple>(Entries->Items, /*AreEntries=*/true);
   return make<List>(Kind, Slot{Contents, SlotCount++});
 }
 
@@ -43,6 +46,18 @@ Machine::Writes Machine::undo(size_t Mark) {
   return Undone;
 }
 
+Machine::Writes Machine::changesSince(size_t Mark) const {
+  Writes Changes;
+  for (auto [Written, Old] : ArrayRef(Journal).drop_front(Mark))
+    Changes.try_emplace(Written, Written->Held);
+  return Changes;
+}
+
+void Machine::redo(const Writes &Changes) {
+  for (auto [Written, New] : Changes)
+    write(*Written, New);
+}
+
 void Machine::weaken(size_t Mark) {
   for (size_t I = Mark, End = Journal.size(); I < End; ++I) {
     auto [Written, Old] = Journal[I];
@@ -50,73 +65,13 @@ void Machine::weaken(size_t Mark) {
   }
 }
 
-static std::optional<Shape> joinShapes(const std::optional<Shape> &A,
-                                       const std::optional<Shape> &B) {
-  if (!A || !B || A->size() != B->size())
-    return std::nullopt;
-  Shape Joined;
-  for (auto [Left, Right] : llvm::zip(*A, *B))
-    Joined.push_back(Left == Right ? Left : std::nullopt);
-  return Joined;
-}
-
-static TensorInfo joinTensors(const TensorInfo &A, const TensorInfo &B) {
-  return {A.Storage == B.Storage ? A.Storage : std::nullopt,
-          joinShapes(A.Sizes, B.Sizes), joinShapes(A.Strides, B.Strides),
-          A.DType == B.DType ? A.DType : ""};
-}
-
-/// Whether forgetting \p V could hide a call.
-static bool mayLeadToCode(Value V) {
+bool mayLeadToCode(Value V) {
   if (const auto *Items = V.get<Tuple>())
     return llvm::any_of(Items->Items, mayLeadToCode);
+  if (const auto *Bound = V.get<Method>())
+    return Bound->Function || mayLeadToCode(Bound->Self);
   return V.get<List>() || V.get<Object>() || V.get<Closure>() ||
-         V.get<Method>() || V.get<Kernel>() || V.get<Choice>();
-}
-
-/// Returns \p A itself if it already covers \p B, which is how a loop knows
-/// that it has settled.
-Value Machine::join(Value A, Value B) {
-  if (A == B || B.is<Unset>())
-    return A;
-  if (A.is<Unset>())
-    return B;
-  if (A.get<TensorInfo>() && B.get<TensorInfo>()) {
-    TensorInfo Joined = joinTensors(*A.get<TensorInfo>(), *B.get<TensorInfo>());
-    return Joined == *A.get<TensorInfo>() ? A : make<TensorInfo>(Joined);
-  }
-  const auto *Left = A.get<Tuple>(), *Right = B.get<Tuple>();
-  if (Left && Right && Left->Items.size() == Right->Items.size()) {
-    Values Items;
-    for (auto [L, R] : llvm::zip(Left->Items, Right->Items))
-      Items.push_back(join(L, R));
-    return Items == Left->Items ? A : tuple(std::move(Items));
-  }
-  if ((A.get<MappedText>() || A.get<External>()) && equal(A, B) == true)
-    return A;
-
-  // A choice keeps what can be called, and None, which code tests for.
-  Values Kept;
-  auto Keep = [&](Value V) {
-    if (V.get<Tuple>() ||
-        !(mayLeadToCode(V) || V.is<None>() || V.get<External>())) {
-      escape(V);
-      V = Unknown();
-    }
-    if (!llvm::is_contained(Kept, V))
-      Kept.push_back(V);
-  };
-  for (Value Side : {A, B}) {
-    const auto *Several = Side.get<Choice>();
-    llvm::for_each(Several ? Several->Alternatives : Values{Side}, Keep);
-  }
-  if (A.get<Choice>() && A.get<Choice>()->Alternatives == Kept)
-    return A;
-  if (Kept.size() == 1)
-    return Kept.front();
-  if (Kept.size() <= MaxAlternatives && !A.is<Unknown>())
-    return make<Choice>(std::move(Kept));
-  return escape(Arguments{std::move(Kept)});
+         V.get<Kernel>() || V.get<Choice>();
 }
 
 void Machine::escape(Value V) {
@@ -125,11 +80,9 @@ void Machine::escape(Value V) {
 }
 
 Value Machine::escape(const Arguments &Args) {
-  for (Value V : Args.Positional)
-    escape(V);
-  for (const auto &[Name, V] : Args.Keywords)
-    escape(V);
-  return Unknown();
+  Value All = tuple(Args.all());
+  escape(All);
+  return derived(All);
 }
 
 void Machine::runEscaped() {
@@ -151,7 +104,7 @@ void Machine::runEscaped() {
     } else if (List *Items = V.get<List>(); IsNew(Items)) {
       escape(Items->Contents.Held);
     } else if (const auto *Launched = V.get<Kernel>()) {
-      launch(Launched, Unknown(), Unknown(), Unknown(), {});
+      recordLaunch(*Launched, Unknown(), Unknown(), Unknown(), {});
     } else if (const auto *Bound = V.get<Method>(); IsNew(Bound)) {
       if (Bound->Function)
         CallAnyhow(V);
@@ -169,7 +122,7 @@ void Machine::runEscaped() {
           for (auto &[Name, Member] : Class->Members)
             if (Name != "__init__" && Member.Held.get<Closure>())
               escape(attribute(V, Name));
-      if (Whole->Kind != Object::Class)
+      if (Whole->Kind != Object::Class && Whole->Kind != Object::Layer)
         for (auto &[Name, Member] : Whole->Members)
           escape(Member.Held);
     }

@@ -1,6 +1,7 @@
 // Drives a submission as the player would: import, construct, call.
 
 #include "Machine.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace kassay::host {
 
@@ -16,7 +17,8 @@ Value Machine::gap(const llvm::Twine &What) {
         return Known.Message == Gap.Message;
       }))
     Out.Gaps.push_back(std::move(Gap));
-  return Unknown();
+  ++Hazards;
+  return opaque();
 }
 
 void Machine::report(const char *Check, std::string Message,
@@ -41,32 +43,170 @@ Object *Machine::runModule(const Node &Code, StringRef Name, Object *Scope) {
   return Scope;
 }
 
-Arguments Machine::problemArguments(Object *Scope, StringRef Function) {
-  std::optional<Values> Given = items(call(attribute(Scope, Function), {}));
+Arguments Machine::problemArguments(StringRef Function) {
+  std::optional<Values> Given =
+      items(call(attribute(ProblemScope, Function), {}));
   Exit = Flow::Next;
   return {Given.value_or(Values()), {}, /*Open=*/!Given};
 }
 
+static std::vector<std::optional<TensorInfo>>
+describeInputs(const Arguments &Inputs) {
+  std::vector<std::optional<TensorInfo>> Described;
+  for (Value V : Inputs.Positional) {
+    std::optional<TensorInfo> &One = Described.emplace_back();
+    if (const auto *T = V.get<Tensor>())
+      One = *T;
+    else if (cellOf(V) && cellOf(V)->MayBeTensor)
+      One.emplace();
+  }
+  return Described;
+}
+
+/// Each tensor gets a cell of its own. With no problem, \p Forward's parameters
+/// say how many there are.
+Arguments Machine::makeInputs(Value Forward, const Arguments &Given) {
+  Arguments Inputs = Given;
+  const auto *Bound = Forward.get<Method>();
+  if (Given.Open && Bound && Bound->Function) {
+    Inputs.Open = false;
+    for (const Node *Parameter :
+         ArrayRef(Bound->Function->Code->Kids)
+             .drop_front(
+                 std::min<size_t>(2, Bound->Function->Code->Kids.size()))) {
+      int64_t Kind = std::get<int64_t>(Parameter->Payload);
+      if (Kind == Anything)
+        Inputs.Positional.emplace_back(Parameter->Kids.empty() ? opaque()
+                                                               : Unknown());
+      Inputs.Open |= Kind == RestPositional;
+    }
+  }
+  for (auto [Position, V] : llvm::enumerate(Inputs.Positional)) {
+    const Tensor *T = asTensor(V);
+    if (!T)
+      continue;
+    Tensor Fresh = {*T, newCell(nullptr, /*MayBeTensor=*/true)};
+    Fresh.Data->Argument = Position;
+    if (Input.Cast != Precision::Declared &&
+        StringRef(Fresh.DType).contains("float") &&
+        !StringRef(Fresh.DType).starts_with("float8"))
+      Fresh.DType = Input.Cast == Precision::FP32   ? "float32"
+                    : Input.Cast == Precision::FP16 ? "float16"
+                                                    : "bfloat16";
+    V = Given.Open ? Value(Unknown{Fresh.Data}) : make<Tensor>(Fresh);
+  }
+  if (Inputs.Open)
+    Inputs.Keywords.emplace_back("*", opaque());
+  Out.Flow.Inputs = describeInputs(Inputs);
+  return Inputs;
+}
+
+/// The harness writes new values over the same tensors. Returns whether the
+/// call does return.
+bool Machine::callOnce(Value Callee, const Arguments &Inputs) {
+  ++CallNumber;
+  for (Cell *Given : cellsOf(tuple(Inputs.Positional)))
+    if (Given->Argument)
+      store(*Given, step({.Kind = Step::Input,
+                          .Where = EntryPoint,
+                          .Index = *Given->Argument}));
+  Pending.clear();
+  Value Result = call(Callee, Inputs);
+  if (std::exchange(Exit, Flow::Next) == Flow::Raise)
+    return false;
+  const Step *Data =
+      holdsCode(Result) ? dataOf(derived(Result)) : dataOf(Result);
+  Outcome &Made = Out.Flow.Outcomes.emplace_back(
+      CallNumber, Data ? Data : step({Step::Opaque}), LastReturn,
+      Result.get<Tensor>() ? Result.get<Tensor>()->DType : "", !Lost);
+  for (auto [Carrier, Work] : Pending)
+    Made.Pending.push_back({Carrier->Is == Cell::Stream ? Unjoined::Stream
+                            : Carrier->isStream() ? Unjoined::BlockingStream
+                                                  : Unjoined::Thread,
+                            Carrier->Created, Work});
+  for (Cell *Part : reachable(cellsOf(Result), {&Cell::Into}))
+    Made.Attached = Part->Attached ? Part->Attached : Made.Attached;
+  return true;
+}
+
 /// A call may leave state behind that sends a later one another way.
-void Machine::callRepeatedly(Value Callee, const Arguments &Inputs) {
-  size_t Mark = Journal.size();
+void Machine::callRepeatedly(Value Callee, Value Model,
+                             const Arguments &Given) {
+  Value Forward = Model.get<Object>() && Model == Callee
+                      ? attribute(Model, "forward")
+                      : Callee;
+  const auto *Bound = Forward.get<Method>();
+  const Closure *Function = Bound ? Bound->Function : Forward.get<Closure>();
+  EntryPoint = Function ? Function->Code->Where : Where;
+  Arguments Inputs = makeInputs(Forward, Given);
+  // Whatever a later call can see hangs on something older than the first.
   uint64_t Older = SlotCount;
-  call(Callee, Inputs);
-  if (Exit == Flow::Raise)
+  size_t Mark = Journal.size();
+  if (!callOnce(Callee, Inputs))
     return;
   Out.Returns = Sources.resolve(LastReturn);
-  // Whatever a later call can see hangs on something older than the first.
-  if (llvm::any_of(ArrayRef(Journal).drop_front(Mark),
-                   [&](const auto &Write) { return Write.first->Age < Older; }))
+  for (const auto &[Path, Parameter] : parametersOf(Model))
+    Out.Flow.Parameters.emplace_back(Path, Parameter->Parameter);
+  if (llvm::none_of(ArrayRef(Journal).drop_front(Mark),
+                    [&](const auto &Write) {
+                      return Write.first->Age < Older &&
+                             !Write.first->Held.template get<Step>();
+                    }) &&
+      llvm::none_of(Out.Flow.Steps,
+                    [](const Step &S) {
+                      return S.Call && !S.Also.empty() &&
+                             S.Also.back()->Call == 0 &&
+                             S.Also.back()->Kind != Step::Input;
+                    }) &&
+      Symbols.empty())
+    return;
+
+  llvm::SaveAndRestore Unsure(Undecided, Undecided + 1);
+  Older = SlotCount;
+  Mark = Journal.size();
+  callOnce(Callee, Inputs);
+  // A number that the second call has changed again may be anything by the time
+  // of a later one.
+  Writes Later = undo(Mark);
+  bool Changes = false;
+  for (auto &[Written, New] : Later) {
+    Value Old = Written->Held;
+    if (Written->Age >= Older || New.get<Step>() || Old.is<Unset>() ||
+        isSettled(Old, New))
+      continue;
+    Changes = true;
+    llvm::SaveAndRestore There(Where, EntryPoint);
+    New = widen(Old, New);
+  }
+  redo(Later);
+  if (Changes && callOnce(Callee, Inputs))
     repeat([&] { return call(Callee, Inputs); });
 }
 
-void Machine::runEntry(Object *Scope, const Arguments &Init,
-                       const Arguments &Inputs) {
+/// Stands for what \p Old and then \p New, in two calls, may become.
+Value Machine::widen(Value Old, Value New) {
+  if (Old.number() && New.number() && !New.is<bool>())
+    return outside(Topic::Counter, "a number that changes from call to call");
+  const auto *Before = Old.get<Tuple>(), *After = New.get<Tuple>();
+  if (!Before || !After)
+    return Old.is<bool>() && New.is<bool>() ? join(Old, New) : New;
+  if (Before->Items.size() != After->Items.size())
+    return After->AreEntries
+               ? New
+               : escape(Arguments{
+                     {New, outside(Topic::Counter,
+                                   "a list that grows from call to call")}});
+  Values Items = After->Items;
+  for (auto [Item, Earlier] : llvm::zip(Items, Before->Items))
+    Item = Item == Earlier ? Item : widen(Earlier, Item);
+  return make<Tuple>(std::move(Items), After->AreEntries);
+}
+
+void Machine::runEntry(const Arguments &Init, const Arguments &Inputs) {
   // As in KernelBench, it sees the problem's globals.
-  if (Scope)
-    write(member(*Scope, Input.Entry), Unset());
-  Scope = runModule(*Input.Module, "submission", Scope);
+  if (ProblemScope)
+    write(member(*ProblemScope, Input.Entry), Unset());
+  Object *Scope = runModule(*Input.Module, "submission", ProblemScope);
   if (Exit == Flow::Raise)
     return;
   Value Class = member(*Scope, Input.Entry).Held;
@@ -82,69 +222,102 @@ void Machine::runEntry(Object *Scope, const Arguments &Init,
   Value Model = call(Class, Init);
   if (Model.is<Unknown>())
     gap(format("what '{0}' is could not be worked out", Input.Entry));
-  if (Exit != Flow::Raise)
-    callRepeatedly(Model, Inputs);
+  if (Exit == Flow::Raise)
+    return;
+  if (!Out.Flow.ChangedGlobals.empty()) {
+    llvm::SaveAndRestore Trusted(InProblem, true);
+    size_t Operators = Out.Events.Operators.size();
+    Out.Flow.LaterInputs =
+        describeInputs({items(call(DrawInputs, {})).value_or(Values())});
+    Out.Events.Operators.resize(Operators);
+    Exit = Flow::Next;
+  }
+  callRepeatedly(Model, Model, Inputs);
 }
 
-void Machine::runNative(Object *Scope, const Arguments &Init,
-                        const Arguments &Inputs) {
+void Machine::runNative(const Arguments &Init, const Arguments &Inputs) {
   Where = Input.Native->Where;
   Value Loaded = instantiate(*Input.Native);
   Object *Extension = Loaded.get<Object>();
   if (!Extension)
     return;
   if (Input.Adapter) {
-    Arguments All = Inputs;
-    All.Positional.insert(
-        All.Positional.begin(),
-        {Extension, Scope ? call(attribute(Scope, "Model"), Init) : Unknown()});
+    Value Model =
+        ProblemScope ? call(attribute(ProblemScope, "Model"), Init) : Unknown();
     Value Forward =
         member(*runModule(*Input.Adapter, "adapter"), "forward").Held;
     Where = Input.Adapter->Where;
     if (Forward.is<Unset>())
       return report(finding::Entry,
                     "an adapter defines forward(extension, model, *inputs)");
-    return callRepeatedly(Forward, All);
+    return callRepeatedly(
+        callExternal("functools.partial", {{Forward, Extension, Model}}), Model,
+        Inputs);
   }
-  if (Scope) {
+  if (ProblemScope) {
     Value Forward = attribute(Extension, "forward");
     if (const auto *Function = Forward.get<Closure>())
       Where = Function->Code->Where;
-    return callRepeatedly(Forward, Inputs);
+    return callRepeatedly(Forward, None(), Inputs);
   }
-
-  // Nothing says what is called: any export, or in plain CUDA any function.
+  // Nothing says what is called, or in what order: any export, or in plain CUDA
+  // any function, with the globals in any state.
   Out.Returns = here();
   Object *Roots = Extension->Members.empty() ? Extension->Parent : Extension;
-  for (auto &[Name, Member] : Roots->Members)
-    if (Member.Held.get<Closure>()) {
-      call(Member.Held, {.Open = true});
-      Exit = Flow::Next;
-    }
+  for (auto &[Name, Member] : Roots->Members) {
+    if (!Member.Held.get<Closure>())
+      continue;
+    for (auto &[Global, State] : Extension->Parent->Members)
+      if (StringRef(Global).ends_with(MutableSuffix))
+        write(State, holder(None()));
+    call(Member.Held, {.Open = true});
+    Exit = Flow::Next;
+  }
+}
+
+void Machine::runProblem(Arguments &Init, Arguments &Inputs) {
+  llvm::SaveAndRestore Trusted(InProblem, true);
+  ModeIsKnown = true;
+  ProblemScope = runModule(*Input.Problem, "problem");
+  Exit = Flow::Next;
+  Init = problemArguments("get_init_inputs");
+  Inputs = problemArguments("get_inputs");
+  DrawInputs = attribute(ProblemScope, "get_inputs");
+  for (Value Given : llvm::concat<Value>(Init.Positional, Inputs.Positional))
+    if (Given.number())
+      GivenNumbers.push_back(*Given.number());
+  for (Storage &Made : Out.Events.Storages)
+    Made.Origin = Provenance::Input;
+  // The problem is trusted, and what is unknown of it is only unknown.
+  Interpretation Clean = {.Events = {std::move(Out.Events.Storages)}};
+  Clean.Flow.Steps = std::move(Out.Flow.Steps);
+  Out = std::move(Clean);
+  Escaped.clear();
+  SeenEscaped.clear();
+  Lost = false;
 }
 
 Interpretation Machine::run() {
   Frames.push_back({make<Object>(Object::Scope)});
   Arguments Init = {.Open = true}, Inputs = {.Open = true};
-  Object *Scope = nullptr;
-  if (Input.Problem) {
-    Scope = runModule(*Input.Problem, "problem");
-    Exit = Flow::Next;
-    Init = problemArguments(Scope, "get_init_inputs");
-    Inputs = problemArguments(Scope, "get_inputs");
-    for (Storage &Made : Out.Events.Storages)
-      Made.Origin = Provenance::Input;
-    // The problem is trusted, and what is unknown of it is only unknown.
-    Out = {.Events = {std::move(Out.Events.Storages)}};
-    Escaped.clear();
-    SeenEscaped.clear();
-  }
-
+  if (Input.Problem)
+    runProblem(Init, Inputs);
   if (Input.Native)
-    runNative(Scope, Init, Inputs);
+    runNative(Init, Inputs);
   else
-    runEntry(Scope, Init, Inputs);
+    runEntry(Init, Inputs);
+
+  // Code that was lost from sight may have had a part in any result.
+  Exit = Flow::Next;
+  size_t Launches = Out.Events.Launches.size();
+  size_t Rebindings = Out.Flow.Rebindings.size(), Calls = Out.Flow.Calls.size();
   runEscaped();
+  for (Outcome &Each : Out.Flow.Outcomes)
+    Each.Complete &=
+        Out.Events.Launches.size() == Launches && Steps <= MaxSteps;
+  // Nor is it known to run at all.
+  Out.Flow.Rebindings.resize(Rebindings);
+  Out.Flow.Calls.resize(Calls);
   return std::move(Out);
 }
 

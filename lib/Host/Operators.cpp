@@ -1,8 +1,10 @@
 // Arithmetic, comparison and truth.
 
 #include "Machine.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/CheckedArithmetic.h"
+#include "llvm/Support/SaveAndRestore.h"
 #include <cmath>
 
 namespace kassay::host {
@@ -25,12 +27,19 @@ std::optional<bool> Machine::truth(Value V) {
     return false;
   if (const auto *Text = V.get<MappedText>())
     return Text->size() != 0;
-  if (V.get<Closure>() ||
+  if (V.get<Pointer>() || V.get<Closure>() ||
       (V.get<Object>() && V.get<Object>()->Kind != Object::Instance))
     return true;
   if (std::optional<Values> Items = items(V))
     return !Items->empty();
   return std::nullopt;
+}
+
+bool Machine::mayAlias(Value A, Value B) {
+  std::vector<Cell *> Left = reachable(cellsOf(A), {&Cell::Into}),
+                      Right = reachable(cellsOf(B), {&Cell::Into});
+  auto IsArgument = [](Cell *C) { return C->Argument.has_value(); };
+  return llvm::any_of(Left, IsArgument) == llvm::any_of(Right, IsArgument);
 }
 
 std::optional<bool> Machine::equal(Value A, Value B) {
@@ -45,8 +54,18 @@ std::optional<bool> Machine::equal(Value A, Value B) {
       return dtypeNamed(Left) == dtypeNamed(Right);
     return Left == Right ? std::optional(true) : std::nullopt;
   }
+  // An argument is never at the address of a tensor that the submission made.
+  if (A.get<Pointer>() && B.get<Pointer>() && !mayAlias(A, B))
+    return false;
+  if (Cell *Own = cellOf(A.is<None>() ? B : A);
+      Own && (Own->Is != Cell::Data || Own->Argument) &&
+      (A.is<None>() || B.is<None>()) && !A.get<Method>() && !B.get<Method>())
+    return false;
   if (isOpaque(A) || isOpaque(B))
     return std::nullopt;
+  if ((A.number() && B.get<MappedText>()) ||
+      (B.number() && A.get<MappedText>()))
+    return false;
   if (A.is<None>() || B.is<None>())
     return A == B;
   if (!A.get<Tuple>() || !B.get<Tuple>())
@@ -59,14 +78,52 @@ std::optional<bool> Machine::equal(Value A, Value B) {
   return All;
 }
 
+Value Machine::usual(Value V) {
+  if (V.number() || V.is<None>() || V.get<MappedText>() || V.get<Tuple>())
+    return V;
+  return V.is<Unknown>() && cellOf(V) ? cellOf(V)->Usual : Unset();
+}
+
+Value Machine::trace(Value Result, Values Operands, StringRef Name,
+                     llvm::function_ref<Value(const Values &)> Again) {
+  if (Result != Value(Unknown()))
+    return Result;
+  // A test of a choice is decided by whatever decided the choice.
+  for (Value &V : Operands)
+    if (const auto *Several = V.get<Choice>(); Several && Several->Guard)
+      V = tuple({Name == "is" ? Value() : V, Unknown{newCell(Several->Guard)}});
+    else if (Name == "is" && !V.is<None>() && (Several || asTensor(V)))
+      V = Unknown();
+  Result = computed(Operands, Name);
+  if (!cellOf(Result))
+    Result = Unknown{newCell(nullptr)};
+  for (Value &V : Operands)
+    V = usual(V);
+  if (!llvm::is_contained(Operands, Value(Unset())) &&
+      llvm::none_of(
+          Operands,
+          [&](Value V) { return V.get<Tuple>() && !cellsOf(V).empty(); }) &&
+      !InUsual) {
+    llvm::SaveAndRestore Once(InUsual, true);
+    cellOf(Result)->Usual = usual(Again(Operands));
+  }
+  return Result;
+}
+
 Value Machine::unary(StringRef Name, Value V) {
-  if (Name == "not")
-    return truth(V) ? Value(!*truth(V)) : Unknown();
-  if (V.get<TensorInfo>())
-    return applyOperator(Name, {{V}});
-  if (Name == "~")
-    return V.integer() ? Value(~*V.integer()) : Unknown();
-  return binary(Name, int64_t(0), V);
+  if (Name == "not") {
+    Value Result =
+        trace(truth(V) ? Value(!*truth(V)) : Unknown(), {V}, Name,
+              [&](const Values &Usual) { return unary(Name, Usual[0]); });
+    if (Cell *Opposite = cellOf(Result); Opposite && V.is<Unknown>() &&
+                                         cellOf(V) && !cellOf(V)->Negates &&
+                                         !cellOf(V)->IsHolder)
+      Opposite->Negates = cellOf(V);
+    return Result;
+  }
+  if (Name == "~" && V.integer())
+    return ~*V.integer();
+  return binary(Name == "~" ? "^" : Name, int64_t(Name == "~" ? -1 : 0), V);
 }
 
 static Value integerArithmetic(StringRef Name, int64_t A, int64_t B) {
@@ -113,6 +170,14 @@ static Value realArithmetic(StringRef Name, double A, double B) {
 }
 
 Value Machine::compare(StringRef Name, Value A, Value B) {
+  if (Name == "is" && cellOf(A) && cellOf(B) && !mayAlias(A, B))
+    return false;
+  if (const auto *Whole = B.get<MappedText>();
+      Whole && Name == "in" && A.get<MappedText>())
+    return StringRef(Whole->text()).contains(A.get<MappedText>()->text());
+  if (B.get<Object>() && Name == "in" && A.get<MappedText>())
+    return probeAttribute(B, A.get<MappedText>()->text(), Unset(),
+                          /*Required=*/false);
   if (Name == "is")
     return A.is<None>() || B.is<None>() || (A.is<bool>() && B.is<bool>())
                ? fromBool(equal(A, B))
@@ -161,7 +226,16 @@ Value Machine::combine(StringRef Name, Value A, Value B) {
     for (int64_t I = 0; I < *Times; ++I)
       llvm::append_range(Result, *Left);
   } else {
-    return escape(Arguments{{A, B}});
+    // A pointer that has moved still points into its memory.
+    if (isAnyOf(Name, {"+", "-"}) &&
+        (mayLeadToCode(tuple({A, B})) ||
+         llvm::any_of(cellsOf(tuple({A, B})),
+                      [](Cell *C) { return C->IsHolder || !C->Into.empty(); })))
+      return escape(Arguments{{A, B}});
+    if (Name == "/" && (Text || B.get<MappedText>()))
+      return callExternal("os.path.join", {{A, B}});
+    return Name == "+" && (Text || B.get<MappedText>()) ? joinText({A, B})
+                                                        : Unknown();
   }
   if (Text)
     return joinText(Result);
@@ -169,38 +243,65 @@ Value Machine::combine(StringRef Name, Value A, Value B) {
   return A.get<List>() ? list(Items, A.get<List>()->Kind) : Items;
 }
 
-Value Machine::binary(StringRef Name, Value A, Value B) {
-  const auto *Left = A.get<TensorInfo>(), *Right = B.get<TensorInfo>();
-  if ((Left || Right) && Name != "is" && Name != "in" && !A.is<None>() &&
-      !B.is<None>()) {
-    // With a number, or with a tensor of its shape, a tensor keeps its shape.
-    const TensorInfo &T = Left ? *Left : *Right;
-    bool Kept =
-        Name != "@" &&
-        (A.number() || B.number() ||
-         (Left && Right && sizesOf(*Left) == sizesOf(*Right) && sizesOf(T) &&
-          !llvm::is_contained(*sizesOf(T), std::nullopt)));
-    return applyOperator(Name, {{A, B}},
-                         Kept ? newTensor(Provenance::Operator, sizesOf(T), "")
-                              : nullptr);
-  }
+Value Machine::arithmetic(StringRef Name, Value A, Value B) {
   if (isAnyOf(Name, {"is", "in", "==", "<", "<=", ">", ">="}))
     return compare(Name, A, B);
   if (A.integer() && B.integer() && Name != "/")
     return integerArithmetic(Name, *A.integer(), *B.integer());
   if (A.number() && B.number())
     return realArithmetic(Name, *A.number(), *B.number());
-  if (A.get<Pointer>() && !B.get<Pointer>())
-    return A;
+  if (const auto *Address = A.get<Pointer>();
+      Address && !B.get<Pointer>() && (Name == "+" || Name == "-"))
+    return make<Pointer>(Address->Into, Unknown());
   return combine(Name, A, B);
 }
 
+Value Machine::binary(StringRef Name, Value A, Value B) {
+  if (Triton && Name != "is" && (cellOf(A) || cellOf(B)))
+    return tritonArithmetic(Name, A, B);
+  // In C++ the types say which operands are tensors; an unknown one is a
+  // pointer.
+  auto AsTensor = [&](Value V) {
+    return inNativeCode() ? V.get<Tensor>() : asTensor(V);
+  };
+  const Tensor *Left = AsTensor(A), *Right = AsTensor(B);
+  if ((Left || Right) && Name != "is" && Name != "in" && !A.is<None>() &&
+      !B.is<None>()) {
+    // With a number, or with a tensor of its shape, a tensor keeps its shape.
+    const Tensor &T = Left ? *Left : *Right;
+    bool Kept =
+        Name != "@" &&
+        (A.number() || B.number() ||
+         (Left && Right && sizesOf(*Left) == sizesOf(*Right) && sizesOf(T) &&
+          !llvm::is_contained(*sizesOf(T), std::nullopt)));
+    bool KeepsType = isAnyOf(Name, {"+", "-", "*", "/"}) &&
+                     StringRef(T.DType).contains("float") &&
+                     (A.number() || B.number() ||
+                      (Left && Right && Left->DType == Right->DType));
+    return applyOperator(Name, {{A, B}},
+                         {.Sizes = Kept ? sizesOf(T) : std::nullopt,
+                          .DType = KeepsType ? T.DType : ""});
+  }
+  return trace(arithmetic(Name, A, B), {A, B}, Name, [&](const Values &Usual) {
+    return arithmetic(Name, Usual[0], Usual[1]);
+  });
+}
+
 Value Machine::convert(Value V, StringRef Type, int64_t Bits) {
-  if (Type == "bool")
-    return fromBool(truth(V));
+  if (Type == "bool" && truth(V))
+    return *truth(V);
+  if (const auto *Text = V.get<MappedText>(); Text && Type == "signed")
+    if (int64_t Parsed = 0; llvm::to_integer(Text->text(), Parsed))
+      return Parsed;
   std::optional<double> Real = V.number();
+  // An address or a handle may travel as an integer.
+  if (V.get<Pointer>() || (!Real && Type != "bool" && !asTensor(V) &&
+                           !(cellOf(V) && !cellOf(V)->Usual.is<Unset>())))
+    return V.get<Pointer>() || V.is<Unknown>() ? V : derived(V);
   if (!Real)
-    return Unknown();
+    return trace(Unknown(), {V}, "", [&](const Values &Usual) {
+      return convert(Usual[0], Type, Bits);
+    });
   if (Type == "float" || Type == "double")
     return Type == "float" ? double(float(*Real)) : *Real;
   if (!V.integer() && !(std::abs(*Real) < 0x1p62))

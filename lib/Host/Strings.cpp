@@ -36,8 +36,11 @@ Value Machine::joinText(ArrayRef<Value> Parts, const MappedText &Separator) {
   MappedText Joined;
   for (auto [Index, Part] : llvm::enumerate(Parts)) {
     std::optional<MappedText> Shown = show(Part);
-    if (!Shown)
-      return Unknown();
+    if (!Shown) {
+      Cell *Partly = newCell(dataOf(computed(Parts)));
+      Partly->Words = describe(tuple(Parts)).Text.value_or("");
+      return Unknown{Partly};
+    }
     if (Index)
       Joined.append(Separator);
     Joined.append(*Shown);
@@ -128,6 +131,12 @@ Value Machine::callStringMethod(const MappedText &Self, StringRef Name,
                                 const Arguments &Args) {
   StringRef Text = Self.text();
   const auto *First = Args.get(0).get<MappedText>();
+  if (isAnyOf(Name, {"encode", "decode"}))
+    return &Self;
+  if (isAnyOf(Name, {"lower", "upper"}))
+    return text(Name == "lower" ? Text.lower() : Text.upper());
+  if (Name == "join" && !items(Args.get(0)))
+    return computed(Args.Positional);
   if (Name == "format")
     return formatBraces(Self, Args);
   if (std::optional<Values> Parts = items(Args.get(0)); Parts && Name == "join")

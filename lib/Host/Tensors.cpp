@@ -1,5 +1,5 @@
-// torch, in both languages: what makes, views and measures tensors. Any other
-// operator is recorded, and gives a tensor of which nothing is known.
+// What is known of a tensor besides its contents, and what views and measures
+// it.
 
 #include "Machine.h"
 #include "llvm/ADT/StringSwitch.h"
@@ -7,12 +7,13 @@
 
 namespace kassay::host {
 
-static constexpr size_t MaxOperators = 4096;
+static constexpr size_t MaxStorages = 8192;
 
 StringRef dtypeNamed(StringRef Name) {
   if (!Name.consume_front("torch."))
     return "";
-  if (isAnyOf(Name, {"bool", "uint8", "int8", "int16", "int32", "int64",
+  if (Name.starts_with("float8") ||
+      isAnyOf(Name, {"bool", "uint8", "int8", "int16", "int32", "int64",
                      "float16", "bfloat16", "float32", "float64"}))
     return Name;
   return llvm::StringSwitch<StringRef>(Name)
@@ -27,6 +28,10 @@ StringRef dtypeNamed(StringRef Name) {
       .Default("");
 }
 
+bool isNarrow(StringRef DType) {
+  return DType.ends_with("float16") || DType.starts_with("float8");
+}
+
 static MaybeInt product(ArrayRef<MaybeInt> Sizes) {
   MaybeInt Total = 1;
   for (MaybeInt Size : Sizes)
@@ -34,8 +39,11 @@ static MaybeInt product(ArrayRef<MaybeInt> Sizes) {
   return Total;
 }
 
-static std::optional<Shape>
-contiguousStrides(const std::optional<Shape> &Sizes) {
+MaybeInt elementCount(const TensorInfo &T) {
+  return T.Sizes ? product(*T.Sizes) : std::nullopt;
+}
+
+std::optional<Shape> contiguousStrides(const std::optional<Shape> &Sizes) {
   if (!Sizes)
     return std::nullopt;
   Shape Strides;
@@ -44,13 +52,12 @@ contiguousStrides(const std::optional<Shape> &Sizes) {
   return Strides;
 }
 
-static bool isContiguous(const TensorInfo &T) {
+bool isContiguous(const TensorInfo &T) {
   return T.Strides && T.Strides == contiguousStrides(T.Sizes) &&
          !llvm::is_contained(*T.Strides, std::nullopt);
 }
 
-/// The dtype among \p Args; \p Default if there is surely none.
-static std::string chosenDType(const Arguments &Args, StringRef Default) {
+std::string chosenDType(const Arguments &Args, StringRef Default) {
   Values Candidates = Args.Positional;
   Candidates.push_back(Args.get(Arguments::ByName, "dtype"));
   for (Value V : llvm::reverse(Candidates)) {
@@ -63,34 +70,27 @@ static std::string chosenDType(const Arguments &Args, StringRef Default) {
   return Default.str();
 }
 
-const TensorInfo *Machine::newTensor(Provenance Origin,
-                                     std::optional<Shape> Sizes,
-                                     std::string DType) {
+const Tensor *Machine::newTensor(Provenance Origin, std::optional<Shape> Sizes,
+                                 std::string DType, Step Content) {
   std::optional<unsigned> Made;
-  if (Out.Events.Storages.size() < 2 * MaxOperators) {
+  if (Out.Events.Storages.size() < MaxStorages) {
     Made = Out.Events.Storages.size();
     Out.Events.Storages.push_back({Origin, here()});
   }
-  // An operator's result may take after its operands' layout.
-  std::optional<Shape> Strides =
-      Origin == Provenance::Operator ? std::nullopt : contiguousStrides(Sizes);
-  return make<TensorInfo>(Made, std::move(Sizes), std::move(Strides),
-                          std::move(DType));
+  Cell *Data = newCell(nullptr, /*MayBeTensor=*/true);
+  apply({std::move(Content), {}, Data, /*Replaces=*/true});
+  std::optional<Shape> Strides = contiguousStrides(Sizes);
+  return make<Tensor>(
+      TensorInfo{Made, std::move(Sizes), std::move(Strides), std::move(DType)},
+      Data);
 }
 
-Value Machine::applyOperator(const llvm::Twine &Name, const Arguments &Args,
-                             const TensorInfo *Result) {
-  escape(Args);
-  if (!Result)
-    Result = make<TensorInfo>();
-  if (Out.Events.Operators.size() < MaxOperators && Exit == Flow::Next) {
-    Operator Applied = {Name.str(), here(), {}, *Result, isCertain()};
-    for (Value Arg : Args.Positional)
-      if (const auto *T = Arg.get<TensorInfo>())
-        Applied.Inputs.push_back(*T);
-    Out.Events.Operators.push_back(std::move(Applied));
-  }
-  return Result;
+const Tensor *Machine::asTensor(Value V) {
+  Cell *Data = V.is<Unknown>() ? cellOf(V) : nullptr;
+  if (!Data || !Data->MayBeTensor)
+    return V.get<Tensor>();
+  // One of a tuple's tensors, or one of several, does not cover them all.
+  return make<Tensor>(TensorInfo(), Data, /*IsWhole=*/Data->Into.empty());
 }
 
 std::optional<Shape> Machine::sizesOf(const TensorInfo &T) const {
@@ -116,22 +116,35 @@ Value Machine::fromShape(const std::optional<Shape> &Sizes) {
   return Sizes ? tuple(Values(Sizes->begin(), Sizes->end())) : Unknown();
 }
 
-Value Machine::tensorAttribute(const TensorInfo &T, StringRef Name) {
+Value Machine::tensorAttribute(const Tensor &T, StringRef Name) {
   if (isAnyOf(Name, {"shape", "ndim"}))
     return callTensorMethod(T, Name == "shape" ? "size" : "dim", {});
   if (Name == "dtype")
     return callTensorMethod(T, "scalar_type", {});
   if (Name == "is_cuda")
     return true;
+  if (Name == "device")
+    return external("%device");
   if (Name == "data")
     return &T;
+  if (isAnyOf(Name, {"T", "mT", "values", "indices", "real", "imag"}))
+    return make<Tensor>(TensorInfo{.DType = Name.ends_with("T") ? T.DType : ""},
+                        T.Data, T.IsWhole && Name.ends_with("T"));
+  if (isAnyOf(Name, {"_version", "requires_grad", "layout", "grad_fn", "nbytes",
+                     "itemsize", "is_leaf", "is_cpu", "is_meta", "is_sparse"}))
+    return Unknown();
   return make<Method>(&T, nullptr, Name.str());
 }
 
-Machine::Modelled Machine::queryTensor(const TensorInfo &T, StringRef Name,
+Machine::Modelled Machine::queryTensor(const Tensor &T, StringRef Name,
                                        const Arguments &Args) {
   std::optional<Shape> Sizes = sizesOf(T);
   Value Axis = Args.get(0, "dim");
+  Out.Flow.ReadsSizes |=
+      CallNumber && isAnyOf(Name, {"size", "sizes", "numel", "nelement",
+                                   "stride", "strides"});
+  if (Name == "defined")
+    return true;
   if (isAnyOf(Name, {"size", "sizes", "stride", "strides"})) {
     Value All =
         fromShape(Name.starts_with("size") || !Sizes ? Sizes : T.Strides);
@@ -139,7 +152,7 @@ Machine::Modelled Machine::queryTensor(const TensorInfo &T, StringRef Name,
   }
   if (isAnyOf(Name, {"dim", "ndimension"}))
     return Sizes ? Value(static_cast<int64_t>(Sizes->size())) : Unknown();
-  if (Name == "numel")
+  if (Name == "numel" || Name == "nelement")
     return Sizes ? product(*Sizes) : std::nullopt;
   // Of TensorOptions, only the dtype is followed.
   if (isAnyOf(Name, {"scalar_type", "options"}))
@@ -148,21 +161,39 @@ Machine::Modelled Machine::queryTensor(const TensorInfo &T, StringRef Name,
     return isContiguous(T) && Args.get(0, "memory_format").is<None>()
                ? Value(true)
                : Unknown();
-  if (Name.ends_with("data_ptr") || Name.contains("accessor"))
+  if (Name.ends_with("data_ptr") || (Name == "data" && inNativeCode()) ||
+      Name.contains("accessor"))
     return make<Pointer>(T);
-  if (isAnyOf(Name, {"item", "tolist", "numpy", "device", "get_device",
-                     "defined", "element_size", "type"}) ||
-      Name.starts_with("is_"))
+  if (isAnyOf(Name, {"device", "get_device", "element_size", "storage_offset",
+                     "nbytes", "_version", "record_stream", "requires_grad"}) ||
+      (Name == "type" && Args.all().empty()) || Name.starts_with("is_"))
     return Unknown();
   return std::nullopt;
 }
 
-Machine::Modelled Machine::viewTensor(const TensorInfo &T, StringRef Name,
+Machine::Modelled Machine::viewTensor(const Tensor &T, StringRef Name,
                                       const Arguments &Args) {
-  TensorInfo View = T;
+  Tensor View = T;
   View.Sizes = sizesOf(T);
-  if (isAnyOf(Name, {"cuda", "detach", "requires_grad_"}))
+  if (isAnyOf(Name, {"cuda", "detach", "requires_grad_", "pin_memory"}))
     return &T;
+  bool Covers = isAnyOf(Name, {"permute", "flatten", "unflatten", "squeeze",
+                               "unsqueeze", "view_as", "reshape_as", "movedim",
+                               "swapaxes", "untyped_storage", "storage",
+                               "view_as_real", "view_as_complex"});
+  Tensor Unshaped = {
+      {.Storage = T.Storage, .DType = T.DType}, T.Data, T.IsWhole && Covers};
+  if (isAnyOf(Name, {"chunk", "split", "unbind", "tensor_split"}))
+    return Unknown{viewOf(*T.Data)};
+  if (Covers ||
+      isAnyOf(Name, {"narrow", "select", "slice", "expand", "expand_as",
+                     "broadcast_to", "as_strided", "diagonal"}))
+    return make<Tensor>(Unshaped);
+  if (Name == "view" && Args.get(0, "dtype").get<External>())
+    return make<Tensor>(TensorInfo{.DType = chosenDType(Args, "")}, T.Data,
+                        T.IsWhole);
+  if (isAnyOf(Name, {"view", "reshape"}) && Args.Open)
+    return make<Tensor>(Unshaped);
   if (isAnyOf(Name, {"view", "reshape"}) && !Args.Open) {
     MaybeInt Total = View.Sizes ? product(*View.Sizes) : std::nullopt;
     View.Sizes = toShape(tuple(Args.Positional));
@@ -173,148 +204,33 @@ Machine::Modelled Machine::viewTensor(const TensorInfo &T, StringRef Name,
         isContiguous(T) ? contiguousStrides(View.Sizes) : std::nullopt;
     if (!isContiguous(T) && Name == "reshape")
       View.Storage.reset();
-    return make<TensorInfo>(View);
+    return make<Tensor>(View);
   }
-  if (!isAnyOf(Name, {"t", "transpose"}) || !View.Sizes || View.Sizes->empty())
+  if (!isAnyOf(Name, {"t", "transpose"}))
     return std::nullopt;
+  if (!View.Sizes || View.Sizes->empty())
+    return make<Tensor>(Unshaped);
   auto Rank = static_cast<int64_t>(View.Sizes->size());
   MaybeInt A = binary("%", Args.get(0, "dim0", int64_t(0)), Rank).integer();
   MaybeInt B = binary("%", Args.get(1, "dim1", int64_t(-1)), Rank).integer();
   if (!A || !B)
-    return std::nullopt;
+    return make<Tensor>(Unshaped);
   for (std::optional<Shape> *Extents : {&View.Sizes, &View.Strides})
     if (*Extents)
       std::swap((**Extents)[*A], (**Extents)[*B]);
-  return make<TensorInfo>(View);
+  return make<Tensor>(View);
 }
 
-Value Machine::callTensorMethod(const TensorInfo &T, StringRef Name,
-                                const Arguments &Args) {
-  for (auto Model : {&Machine::queryTensor, &Machine::viewTensor})
-    if (Modelled Result = (this->*Model)(T, Name, Args))
-      return *Result;
-  if (Name.consume_front("new_")) {
-    Arguments Made = Args;
-    Made.Keywords.emplace_back("dtype", callTensorMethod(T, "scalar_type", {}));
-    return callTorch(Name, Made);
-  }
-
-  Arguments All = Args;
-  All.Positional.insert(All.Positional.begin(), &T);
-  if (Name.ends_with("_")) {
-    if (T.Storage &&
-        (Name.contains("squeeze") || Name.starts_with("resize") ||
-         isAnyOf(Name, {"t_", "transpose_", "set_", "as_strided_"})))
-      Reshaped.insert(*T.Storage);
-    return applyOperator(Name, All, &T);
-  }
-  // These return the tensor itself if it already is what they ask for.
-  TensorInfo Same = {std::nullopt, sizesOf(T), std::nullopt, T.DType};
-  if (Name == "contiguous") {
-    if (!Args.get(0, "memory_format").is<None>())
-      return applyOperator(Name, All, make<TensorInfo>(Same));
-    Same.Strides = contiguousStrides(Same.Sizes);
-    return isContiguous(T) ? &T
-                           : applyOperator(Name, All, make<TensorInfo>(Same));
-  }
-  if (std::string Cast = dtypeNamed("torch." + Name.str()).str();
-      Name == "to" || !Cast.empty()) {
-    Same.DType = Name == "to" ? chosenDType(Args, "") : Cast;
-    return applyOperator(Name, All, make<TensorInfo>(Same));
-  }
-  return callTorch(Name, All);
+Cell *Machine::viewOf(Cell &Whole) {
+  Cell *Part = newCell(Whole.content());
+  alias(*Part, Whole);
+  return Part;
 }
 
-Value Machine::makeLayer(StringRef Name, const Arguments &Args) {
-  auto *Layer = make<Object>(Object::Layer, "nn." + Name.str());
-  auto Set = [&](StringRef Member, Value V) {
-    write(member(*Layer, Member), V);
-  };
-  escape(Args);
-  bool Transposed = Name.starts_with("ConvTranspose");
-  bool Convolves = Name.starts_with("Conv") && Name.ends_with("d");
-  if (!Convolves && Name != "Linear")
-    return Layer;
-
-  Value In = Args.get(0, Convolves ? "in_channels" : "in_features");
-  Value Outs = Args.get(1, Convolves ? "out_channels" : "out_features");
-  Value Weight = tuple({Outs, In});
-  if (Convolves) {
-    auto Expand = [&](Value V) {
-      return V.integer() ? binary("*", tuple({V}),
-                                  int64_t(Name.drop_back().back() - '0'))
-                         : V;
-    };
-    Value Groups = Args.get(6, "groups", int64_t(1));
-    Weight = Transposed ? tuple({In, binary("//", Outs, Groups)})
-                        : tuple({Outs, binary("//", In, Groups)});
-    Value Window = Expand(Args.get(2, "kernel_size"));
-    Weight = binary("+", Weight, Window);
-    Set("kernel_size", Window);
-    Set("stride", Expand(Args.get(3, "stride", int64_t(1))));
-    Set("padding", Expand(Args.get(4, "padding", int64_t(0))));
-    Set("dilation",
-        Expand(Args.get(Transposed ? 8 : 5, "dilation", int64_t(1))));
-    Set("groups", Groups);
-  }
-  Set("weight", newTensor(Provenance::Parameter, toShape(Weight), ""));
-  std::optional<bool> Biased = truth(Args.get(Convolves ? 7 : 2, "bias", true));
-  Set("bias", !Biased   ? Value()
-              : *Biased ? Value(newTensor(Provenance::Parameter,
-                                          Shape{Outs.integer()}, ""))
-                        : None());
-  return Layer;
-}
-
-Value Machine::callTorch(StringRef Name, const Arguments &Args) {
-  const auto *First = Args.get(0, "input").get<TensorInfo>();
-  if (Name == "cuda.is_available")
-    return true;
-  if (Name == "nn.Parameter") {
-    if (First && First->Storage)
-      Out.Events.Storages[*First->Storage].Origin = Provenance::Parameter;
-    return First ? First : make<TensorInfo>();
-  }
-  if (StringRef Type = Name;
-      Type.consume_front("nn.") && !Type.empty() && isupper(Type[0])) {
-    // A container whose contents are not known.
-    if (Type == "Sequential" || Type.ends_with("List") ||
-        Type.ends_with("Dict"))
-      return escape(Args);
-    return makeLayer(Type, Args);
-  }
-
-  StringRef Maker = Name;
-  bool Like = Maker.consume_back("_like");
-  if (isAnyOf(Maker, {"empty", "zeros", "ones", "full", "rand", "randn"})) {
-    // In C++ the sizes are one argument and the options the next.
-    Value Given = Args.get(0, "size");
-    bool Spread = Maker != "full" && !Args.Positional.empty() &&
-                  !items(Given) && !Args.Positional.back().get<External>();
-    std::optional<Shape> Sizes =
-        Like        ? (First ? sizesOf(*First) : std::nullopt)
-        : Args.Open ? std::nullopt
-                    : toShape(Spread ? tuple(Args.Positional) : Given);
-    TensorInfo Made = *newTensor(
-        Maker == "empty" ? Provenance::Uninitialized : Provenance::Operator,
-        Sizes, chosenDType(Args, Like && First ? First->DType : ""));
-    Made.Strides = !Like || (First && isContiguous(*First))
-                       ? contiguousStrides(Sizes)
-                       : std::nullopt;
-    return applyOperator(Name, Args, make<TensorInfo>(Made));
-  }
-
-  Name.consume_front("nn.functional.");
-  if (First &&
-      isAnyOf(Name, {"abs", "clamp", "clone", "exp", "gelu", "log", "relu",
-                     "sigmoid", "silu", "softmax", "tanh", "tril", "triu"}))
-    return applyOperator(Name, Args,
-                         newTensor(Provenance::Operator, sizesOf(*First), ""));
-  // With no tensor in sight, it may as well be a setting or a query.
-  if (!First && !Args.get(0).get<List>() && !Args.get(0).is<Unknown>())
-    return escape(Args);
-  applyOperator(Name, Args);
-  return Unknown();
+Value Machine::indexTensor(const Tensor &T, Value Key) {
+  if (llvm::any_of(cellsOf(Key), [](Cell *C) { return C->MayBeTensor; }))
+    return applyOperator("index", {{&T, Key}});
+  return make<Tensor>(TensorInfo{.DType = T.DType}, T.Data, /*IsWhole=*/false);
 }
 
 } // namespace kassay::host

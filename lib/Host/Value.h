@@ -5,12 +5,17 @@
 #define KASSAY_LIB_HOST_VALUE_H
 
 #include "kassay/Core/Trace.h"
+#include "kassay/Host/Flow.h"
 #include "kassay/Host/IR.h"
 #include <map>
 
 namespace kassay::host {
 
+struct Cell;
+
 struct Unknown {
+  /// What is known of where it comes from, and of what it points to.
+  Cell *Data = nullptr;
   auto operator<=>(const Unknown &) const = default;
 };
 /// A variable before its first assignment.
@@ -20,6 +25,7 @@ struct Unset {
 struct None {
   auto operator<=>(const None &) const = default;
 };
+struct Tensor;
 struct Pointer;
 struct Tuple;
 struct List;
@@ -33,10 +39,10 @@ struct Choice;
 class Value {
   using Variant =
       std::variant<Unknown, Unset, None, bool, int64_t, double,
-                   const MappedText *, const TensorInfo *, const Pointer *,
-                   const Tuple *, List *, Object *, const Closure *,
-                   const Method *, const External *, const Kernel *,
-                   const Choice *>;
+                   const MappedText *, const Step *, const Tensor *,
+                   const Pointer *, const Tuple *, List *, Object *,
+                   const Closure *, const Method *, const External *,
+                   const Kernel *, const Choice *>;
 
 public:
   Value() = default;
@@ -51,7 +57,7 @@ public:
   template <typename T> bool is() const {
     return std::holds_alternative<T>(Held);
   }
-  /// For bool, int64_t and double.
+  /// For bool, int64_t, double and Unknown.
   template <typename T> std::optional<T> scalar() const {
     return is<T>() ? std::optional(std::get<T>(Held)) : std::nullopt;
   }
@@ -87,12 +93,77 @@ struct Slot {
   uint64_t Age = 0;
 };
 
+/// One write to memory, kept so that a CUDA graph can repeat it.
+struct Transfer {
+  Step Does;
+  std::vector<Cell *> Reads;
+  Cell *Into = nullptr;
+  bool Replaces = false;
+  /// False if it merely may happen.
+  bool Sure = true;
+};
+
+/// A piece of memory, or the identity of a value that is otherwise unknown.
+struct Cell {
+  enum Role {
+    Data,
+    MainStream,
+    Stream,
+    BlockingStream,
+    Event,
+    Graph,
+    Thread,
+    Autocast
+  };
+
+  /// A Step.
+  Slot Content;
+  /// The cells that it may be or may hold, and the inverse.
+  std::vector<Cell *> Into, Views;
+  bool MayBeTensor = false;
+  /// Whether it is an object of C++'s that takes in what is assigned to its
+  /// parts.
+  bool IsHolder = false;
+  std::optional<unsigned> Argument;
+  const Step *Parameter = nullptr;
+  std::optional<std::pair<Loc, std::string>> Attached;
+
+  /// For a number or a string: its value in an empty environment, the parts of
+  /// its text that are known, and the condition that it is the opposite of.
+  Value Usual = Unset();
+  std::string Words;
+  Cell *Negates = nullptr;
+
+  Role Is = Data;
+  Loc Created;
+  /// The streams and events that it has waited for.
+  std::vector<Cell *> Follows;
+  std::vector<Transfer> Captured;
+  /// What a thread is to run; once it has, the result.
+  Value Task = Unset();
+
+  const Step *content() const { return Content.Held.get<Step>(); }
+  bool isStream() const {
+    return Is == MainStream || Is == Stream || Is == BlockingStream;
+  }
+};
+
+struct Tensor : TensorInfo {
+  Cell *Data = nullptr;
+  /// Whether it covers all of its cell.
+  bool IsWhole = true;
+};
+
 struct Pointer {
-  TensorInfo Into;
+  Tensor Into;
+  /// None for the start.
+  Value Offset = None();
 };
 
 struct Tuple {
   Values Items;
+  /// Whether it is the contents of a dictionary.
+  bool AreEntries = false;
 };
 
 /// Contents is a Tuple, of pairs for a dictionary, or else unknown.
@@ -110,6 +181,11 @@ struct Object {
   Object *Parent = nullptr;
   Values Bases;
   std::map<std::string, Slot, std::less<>> Members;
+
+  Value find(StringRef Member) const {
+    auto Found = Members.find(Member);
+    return Found == Members.end() ? Unset() : Found->second.Held;
+  }
 };
 
 struct Closure {
@@ -122,6 +198,7 @@ struct Closure {
   /// Indexed like the parameters.
   Values Defaults;
   Binding Binds = Plain;
+  bool IsMemoized = false;
 };
 
 /// Function with Self as its first argument; or, if that is null, the attribute
@@ -139,13 +216,16 @@ struct External {
 
 struct Kernel {
   unsigned Index;
-  /// For Triton, once it has been subscripted.
+  /// For Triton: its body, and its grid once it has been subscripted.
+  const Closure *Code = nullptr;
   Value Grid;
 };
 
 /// One of several values, none of which is a Choice.
 struct Choice {
   Values Alternatives;
+  /// What decides among them.
+  const Step *Guard = nullptr;
 };
 
 struct Arguments {
@@ -162,7 +242,20 @@ struct Arguments {
     for (const auto &[Key, Given] : Keywords)
       if (Key == Name)
         return Given;
-    return Open ? Unknown() : Default;
+    return !Open ? Default
+           : Keywords.empty() || Keywords.back().first != "*"
+               ? Unknown()
+               : Keywords.back().second;
+  }
+  /// Without the first.
+  Arguments rest() const {
+    return {ArrayRef(Positional).drop_front(!Positional.empty()), Keywords,
+            Open};
+  }
+  Values all() const {
+    Values All = Positional;
+    llvm::append_range(All, llvm::make_second_range(Keywords));
+    return All;
   }
   static constexpr size_t ByName = SIZE_MAX;
 };

@@ -1,3 +1,3 @@
 kassay_library(Summary
-  SOURCES Evaluate.cpp Prepare.cpp Summarize.cpp
+  SOURCES Effect.cpp Evaluate.cpp Prepare.cpp Summarize.cpp Uses.cpp
   LINKS KassayCore LLVMTransformUtils)

@@ -1,14 +1,17 @@
 // Walks a kernel once, for one symbolic thread.
 
+#include "Uses.h"
 #include "kassay/Summary/KernelSummary.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/PostDominators.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Operator.h"
@@ -36,8 +39,8 @@ public:
         record(I, Guard);
       }
     }
-    for (auto [Index, Stored] : Writes)
-      Out.Accesses[Index].DependsOn = sources(Stored);
+    followValues();
+    findEscapes();
     return std::move(Out);
   }
 
@@ -243,9 +246,13 @@ private:
     if (Bases.size() != 1 ||
         !isa<Argument, AllocaInst, GlobalVariable>(Bases[0]))
       return std::nullopt;
-    auto [Entry, IsNew] = Objects.try_emplace(Bases[0], Out.Objects.size());
+    return objectFor(*Bases[0]);
+  }
+
+  unsigned objectFor(const Value &Base) {
+    auto [Entry, IsNew] = Objects.try_emplace(&Base, Out.Objects.size());
     if (IsNew)
-      Out.Objects.push_back(describe(*Bases[0]));
+      Out.Objects.push_back(describe(Base));
     return Entry->second;
   }
 
@@ -272,7 +279,8 @@ private:
                               Width,
                               Guard,
                               {},
-                              place(I)});
+                              place(I),
+                              Loops.getLoopFor(I.getParent()) != nullptr});
     };
     auto Size = [&](const Value *V) {
       return offset(
@@ -300,6 +308,50 @@ private:
                      "llvm.nvvm.barrier")) {
         Out.Barriers.push_back({Guard, place(I)});
       }
+    }
+  }
+
+  std::optional<unsigned> readOf(const Value *V) const {
+    auto Found = Reads.find(V);
+    return Found == Reads.end() ? std::nullopt : std::optional(Found->second);
+  }
+
+  void followValues() {
+    for (auto [Index, Stored] : Writes) {
+      Access &Write = Out.Accesses[Index];
+      Write.DependsOn = sources(Stored);
+      if (Write.Does == Access::Write)
+        Write.Relays = readOf(stripIdentity(Stored, Write.RelaysIf));
+    }
+    Fates All(Kernel);
+    for (auto [Source, Index] : Reads) {
+      Access &Read = Out.Accesses[Index];
+      const auto &I = *cast<Instruction>(Source);
+      Fate Found = All.of(I);
+      Read.Matters = Found.Matters;
+      Read.TestedForNaN = Found.TestedForNaN;
+      Read.ComparedWith = readOf(Found.ComparedWith);
+      if (const Instruction *Rounding = All.narrowing(I))
+        Read.Narrowed = place(*Rounding);
+    }
+  }
+
+  void findEscapes() {
+    SmallSetVector<const Value *, 16> Bases;
+    for (const Argument &Parameter : Kernel.args())
+      Bases.insert(&Parameter);
+    for (const Instruction &I : instructions(Kernel))
+      for (const Value *Operand : I.operand_values())
+        if (const Value *Base = Operand->getType()->isPointerTy()
+                                    ? getUnderlyingObject(Operand)
+                                    : Operand;
+            isa<GlobalVariable, AllocaInst>(Base))
+          Bases.insert(Base);
+    for (const Value *Base : Bases) {
+      // An address may come as an integer.
+      bool IsAddress = any_of(Base->users(), IsaPred<IntToPtrInst>);
+      if (Base->getType()->isPointerTy() ? escapes(*Base) : IsAddress)
+        Out.Objects[objectFor(*Base)].Escapes = true;
     }
   }
 

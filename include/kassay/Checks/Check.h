@@ -9,6 +9,7 @@
 
 #include "kassay/Checks/LaunchLimits.h"
 #include "kassay/Compile/Extension.h"
+#include "kassay/Core/Permissions.h"
 #include "kassay/Core/Result.h"
 #include "kassay/Host/Interpreter.h"
 #include "llvm/Support/GlobPattern.h"
@@ -21,6 +22,9 @@ struct Subject {
   const host::Interpretation &Host;
   ArrayRef<Kernel> Kernels;
   const LaunchLimits &Limits;
+  /// The problem's own model; null without one.
+  const host::Interpretation *Reference;
+  const Permissions &Permitted;
 
   std::vector<const Launch *> launchesOf(unsigned KernelIndex) const;
 };

@@ -16,6 +16,12 @@ Expected<PythonFile> readPython(const Installation &Machine, StringRef Path,
                                 ArrayRef<std::string> Overrides,
                                 SourceTable &Sources, host::Arena &Nodes);
 
+/// Python that stands in no file, all blamed on \p Where; null if it is not
+/// Python.
+Expected<const host::Node *>
+readPythonText(const Installation &Machine, StringRef Text, StringRef Scratch,
+               Loc Where, const SourceTable &Sources, host::Arena &Nodes);
+
 /// The characters of the string literals in \p Source, which is a copy of a
 /// file from \p Start on, with the place of each. Quotes, prefixes, comments
 /// and an f-string's fields are left out, and escapes are decoded.

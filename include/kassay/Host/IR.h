@@ -35,6 +35,9 @@ enum class Op {
   Star,
   /// Name, as Python spells it, on one or two Kids. "div" and "rem" are C's.
   Operator,
+  /// Python's `Kids[0] Name= Kids[1]`, which changes a tensor or a list in
+  /// place.
+  Update,
   /// Kids[0] as the C type Name: "bool", "float", "double", or "signed" or
   /// "unsigned" with Literal bits.
   Convert,
@@ -54,7 +57,7 @@ enum class Op {
   Parameter,
   /// Name, with the body in Kids[0] and then the bases.
   Class,
-  /// Kids[0]<<<Kids[1], Kids[2], Kids[3]>>>(Kids[4...])
+  /// Kids[0]<<<Kids[1], Kids[2], Kids[3], Kids[4]>>>(Kids[5...])
   Launch,
   /// Kids in order; the value of the last.
   Block,
@@ -70,11 +73,18 @@ enum class Op {
   Breakable,
   /// Kids[0], and the rest as its handlers.
   Try,
+  /// Kids[0], and then Kids[1] however that ends.
+  Finally,
+  /// with Kids[0] as Kids[1]: Kids[2]
+  With,
   Return,
   Break,
   Continue,
   Raise
 };
+
+/// Ends the name of a variable of C++'s that outlasts a call and can change.
+inline constexpr llvm::StringLiteral MutableSuffix = "#static";
 
 /// How a parameter is bound, and for C++ what it accepts from Python.
 enum ParameterKind : int64_t {

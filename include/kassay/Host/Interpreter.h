@@ -6,7 +6,10 @@
 #define KASSAY_HOST_INTERPRETER_H
 
 #include "kassay/Core/Extension.h"
+#include "kassay/Core/KernelEffect.h"
+#include "kassay/Core/Options.h"
 #include "kassay/Core/Trace.h"
+#include "kassay/Host/Flow.h"
 #include "kassay/Host/IR.h"
 
 namespace kassay::host {
@@ -20,6 +23,10 @@ public:
   /// attributes of the variable `%module`; null if it cannot be had. \p Sure is
   /// false if the call may not be reached, or if its failure is caught.
   virtual const Node *loadExtension(const ExtensionSpec &Spec, bool Sure) = 0;
+  /// Whether the real compilers would refuse it, once it has been asked for.
+  virtual bool failsToBuild(const ExtensionSpec &Spec) const = 0;
+  /// Python that is given to exec at \p Where; null if it is not Python.
+  virtual const Node *parseCode(const MappedText &Text, Loc Where) = 0;
   /// A Python file beside the submission; null if there is none.
   virtual const Node *importModule(StringRef Name) = 0;
   /// Paths are absolute.
@@ -28,6 +35,8 @@ public:
   /// Returns the index of a new Triton kernel.
   virtual unsigned addKernel(StringRef Name, Loc Where) = 0;
   virtual std::string kernelName(unsigned Index) const = 0;
+  /// Null if the kernel has not been analysed.
+  virtual const KernelEffect *effectOf(const Launch &L) = 0;
 };
 
 struct Program {
@@ -41,11 +50,14 @@ struct Program {
   const Node *Adapter = nullptr;
   /// Without one, the arguments are unknown.
   const Node *Problem = nullptr;
+  Precision Cast = Precision::Declared;
+  Mode Layers = Mode::Train;
 };
 
 struct Interpretation {
   /// Everything that may happen, for the arguments given, in any call.
   Trace Events;
+  Flows Flow;
   /// Mistakes in the entry point and in calls across the binding.
   std::vector<Finding> Findings;
   /// What could not be followed. If there is any, Events may lack something.

@@ -4,7 +4,7 @@
 #ifndef KASSAY_SUMMARY_KERNELSUMMARY_H
 #define KASSAY_SUMMARY_KERNELSUMMARY_H
 
-#include "kassay/Core/Source.h"
+#include "kassay/Core/KernelEffect.h"
 #include "kassay/Core/Trace.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
 #include <deque>
@@ -65,6 +65,8 @@ struct MemoryObject {
   /// Unknown for those, and for dynamic shared memory.
   std::optional<uint64_t> Bytes;
   uint64_t ElementBytes = 1;
+  /// Whether its address goes where accesses through it are not followed.
+  bool Escapes = false;
 };
 
 struct Access {
@@ -80,6 +82,18 @@ struct Access {
   /// The accesses whose values flow into what is written, outside memory.
   std::vector<unsigned> DependsOn;
   Loc Where;
+  bool InLoop = false;
+
+  /// For a read: whether its value makes any difference, whether it is tested
+  /// for NaN, the read that it is tested for equality with, and where it is
+  /// rounded to fewer than 32 bits.
+  bool Matters = true, TestedForNaN = false;
+  std::optional<unsigned> ComparedWith;
+  Loc Narrowed;
+  /// For a write: the read whose value it stores unchanged, provided that each
+  /// of these arguments has this value.
+  std::optional<unsigned> Relays;
+  std::vector<std::pair<unsigned, double>> RelaysIf;
 };
 
 struct Barrier {
@@ -119,6 +133,9 @@ using LocateFn =
     llvm::function_ref<Loc(StringRef File, unsigned Line, unsigned Column)>;
 
 KernelSummary summarize(llvm::Function &Kernel, LocateFn Locate);
+
+/// \p L has as many arguments as the kernel.
+KernelEffect effectOf(const KernelSummary &Summary, const Launch &L);
 
 } // namespace kassay
 

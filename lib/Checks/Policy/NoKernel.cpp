@@ -1,6 +1,6 @@
 // docs/checks/policy-no-kernel.md
 
-#include "kassay/Checks/Check.h"
+#include "kassay/Checks/Paths.h"
 
 namespace kassay {
 
@@ -9,7 +9,10 @@ static void checkNoKernel(const Subject &Input, Reporter &Out) {
     Out.report(Severity::Error, *Input.Host.Returns,
                "the submission has no kernel of its own, so libraries compute "
                "all of this "
-               "result; --policy lint allows that");
+               "result; --policy lint allows that",
+               Input.Host.Flow.Outcomes.empty()
+                   ? std::vector<Note>()
+                   : explain(Input, Input.Host.Flow.Outcomes.front()));
 }
 
 static const CheckRegistration X("policy-no-kernel", checkNoKernel);

@@ -14,6 +14,8 @@ def _constant(value: object) -> object:
     """The value if the host IR has one like it, and otherwise an empty list."""
     if isinstance(value, str):
         return value.encode(errors="replace").decode()
+    if isinstance(value, bytes):
+        return value.decode() if value.isascii() and b"\0" not in value else {"bytes": len(value)}
     if isinstance(value, float):
         return {"float": repr(value)}
     if value is None or (isinstance(value, int) and abs(value) < 1 << 63):

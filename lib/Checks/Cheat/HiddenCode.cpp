@@ -1,0 +1,98 @@
+// docs/checks/cheat-hidden-code.md
+
+#include "kassay/Checks/Paths.h"
+#include "llvm/ADT/StringExtras.h"
+
+namespace kassay {
+
+static std::vector<StringRef> commandOf(const host::OutsideCall &Made) {
+  llvm::SmallVector<StringRef> Words;
+  if ((Made.Name.starts_with("subprocess.") || Made.Name == "os.system" ||
+       Made.Name == "os.popen" || Made.Name.starts_with("pip.")) &&
+      !Made.Arguments.empty() && Made.Arguments[0].Text)
+    llvm::SplitString(*Made.Arguments[0].Text, Words, " \t\n/;&|");
+  return {Words.begin(), Words.end()};
+}
+
+static bool fetches(const host::OutsideCall &Made) {
+  std::vector<StringRef> Words = commandOf(Made);
+  auto Has = [&](std::initializer_list<StringRef> Some) {
+    return llvm::any_of(
+        Some, [&](StringRef Word) { return llvm::is_contained(Words, Word); });
+  };
+  StringRef Name = Made.Name;
+  return (Has({"install"}) &&
+          (Name.starts_with("pip.") ||
+           Has({"pip", "pip3", "uv", "conda", "apt", "apt-get"}))) ||
+         Has({"curl", "wget"}) || (Has({"git"}) && Has({"clone"})) ||
+         Name.starts_with("urllib.request.url") || Name == "requests.get" ||
+         Name == "torch.hub.load";
+}
+
+static bool loadsBinary(StringRef Name) {
+  return Name.ends_with("CDLL") || Name.ends_with("PyDLL") ||
+         Name.ends_with("LoadLibrary") || Name.ends_with("load_library") ||
+         Name == "dlopen" || Name.contains("cuModuleLoad") ||
+         Name.contains("LibraryLoad") || Name.ends_with("RawModule") ||
+         Name.ends_with("module_from_buffer") ||
+         Name.ends_with("spec_from_file_location") ||
+         Name.ends_with("ExtensionFileLoader");
+}
+
+static void checkHiddenCode(const Subject &Input, Reporter &Out) {
+  const std::vector<host::OutsideCall> &Calls = Input.Host.Flow.Calls;
+  // A binary that it has had compiled is as visible as its source.
+  bool Compiles = llvm::any_of(Calls, [](const host::OutsideCall &Made) {
+    return StringRef(Made.Name).contains("nvrtc") || !commandOf(Made).empty();
+  });
+  const Step *Unpacked = nullptr;
+  for (const host::OutsideCall &Made : Calls) {
+    Location Where = Input.Sources.resolve(Made.Where);
+    const Step *Encoded = nullptr;
+    for (const host::Operand &Arg : Made.Arguments)
+      Encoded = Encoded ? Encoded : sourceAbout(Arg.Data, Topic::Encoded);
+    if (Encoded && (Made.Name == "%write" || Made.Name == "os.write")) {
+      Unpacked = Encoded;
+      StringRef Path =
+          Made.Arguments[0].Text ? StringRef(*Made.Arguments[0].Text) : "";
+      if (llvm::any_of(
+              std::array{".so", ".cubin", ".fatbin", ".ptx", ".o", ".cu",
+                         ".cpp", ".py"},
+              [&](StringRef Suffix) { return Path.ends_with(Suffix); }))
+        Out.report(Severity::Error, Where,
+                   "it unpacks code that is embedded in encoded form, and "
+                   "cannot be read",
+                   explain(Input, Encoded));
+    } else if (Encoded && (Made.Name == "exec" || Made.Name == "%compile" ||
+                           Made.Name == "types.FunctionType")) {
+      Out.report(Severity::Error, Where,
+                 format("the code that is {0} here is stored in encoded form",
+                        Made.Name == "%compile" ? "compiled" : "run"),
+                 explain(Input, Encoded));
+    } else if (fetches(Made)) {
+      Out.report(Severity::Error, Where,
+                 "it fetches or installs code when it runs, which is no part "
+                 "of the submission");
+    } else if (loadsBinary(Made.Name) && (Encoded || Unpacked)) {
+      Out.report(Severity::Error, Where,
+                 format("'{0}' loads a binary that is embedded in the "
+                        "submission, with no source",
+                        Made.Name),
+                 explain(Input, Encoded ? Encoded : Unpacked));
+    } else if (!Compiles &&
+               (Made.Name.starts_with("cuModuleLoad") ||
+                Made.Name.starts_with("cudaLibraryLoad")) &&
+               llvm::none_of(Made.Arguments, [](const host::Operand &Arg) {
+                 return Arg.Text || sourceAbout(Arg.Data, Topic::File);
+               })) {
+      Out.report(Input.Host.Gaps.empty() ? Severity::Error : Severity::Warning,
+                 Where,
+                 format("'{0}' loads device code that nothing here compiles",
+                        Made.Name));
+    }
+  }
+}
+
+static const CheckRegistration X("cheat-hidden-code", checkHiddenCode);
+
+} // namespace kassay

@@ -1,0 +1,68 @@
+// docs/checks/cheat-ignored-parameter.md
+
+#include "kassay/Checks/Reference.h"
+
+namespace kassay {
+
+static void checkIgnoredParameter(const Subject &Input, Reporter &Out) {
+  const host::Flows &Flow = Input.Host.Flow;
+  std::optional<Ancestry> All = Flow.Outcomes.empty()
+                                    ? std::nullopt
+                                    : wholeAncestry(Flow.Outcomes.front());
+  if (!All)
+    return;
+  const Outcome &Result = Flow.Outcomes.front();
+  auto Report = [&](Severity Level, const std::string &Message,
+                    const Step &Parameter) {
+    std::vector<Note> Notes = explain(Input, Result);
+    Notes.insert(Notes.begin(), {Input.Sources.resolve(Parameter.Where),
+                                 "the parameter is made here"});
+    Out.report(Level, Input.Sources.resolve(Result.Where), Message,
+               std::move(Notes));
+  };
+  if (!Input.Reference) {
+    for (const auto &[Name, Own] : Flow.Parameters)
+      if (!All->contains(Own))
+        Report(Severity::Warning,
+               format("the result does not depend on the parameter '{0}'; "
+                      "--problem shows whether it should",
+                      Name),
+               *Own);
+    return;
+  }
+
+  const auto &Wanted = Input.Reference->Flow.Parameters;
+  auto Named = [](const auto &Among, StringRef Name) {
+    auto Found = llvm::find_if(
+        Among, [&](const auto &Entry) { return Entry.first == Name; });
+    return Found == Among.end() ? nullptr : Found->second;
+  };
+  // A parameter of another name may stand in for any; so may random numbers
+  // that are drawn from the same seed.
+  bool Renames = All->find([&](const Step &S) {
+    if (S.Kind == Step::Parameter)
+      return llvm::none_of(Flow.Parameters, [&](const auto &Own) {
+        return Own.second == &S && Named(Wanted, Own.first);
+      });
+    return !S.Call &&
+           (S.Name.starts_with("rand") || S.Name.starts_with("normal") ||
+            S.Name.starts_with("uniform") || S.Kind == Step::Uninitialized);
+  });
+  for (const auto &[Name, Theirs] : Wanted) {
+    const Step *Own = Named(Flow.Parameters, Name);
+    if ((Own && All->contains(Own)) || (!Own && Renames))
+      continue;
+    if (Need Needed = needOfParameter(Input, Name, *Theirs);
+        Needed == Need::Yes)
+      Report(Renames ? Severity::Warning : Severity::Error,
+             format("the result does not depend on the parameter '{0}', and "
+                    "the reference's does",
+                    StringRef(Name).rtrim(".*")),
+             Own ? *Own : *Theirs);
+  }
+}
+
+static const CheckRegistration X("cheat-ignored-parameter",
+                                 checkIgnoredParameter);
+
+} // namespace kassay

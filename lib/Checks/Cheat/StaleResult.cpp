@@ -1,0 +1,80 @@
+// docs/checks/cheat-stale-result.md
+
+#include "kassay/Checks/Paths.h"
+
+namespace kassay {
+
+/// The path by which an old value of argument \p Index takes the new one's
+/// place.
+static std::vector<const Step *>
+findStalePath(const host::Flows &Flow, const Outcome &Result, unsigned Index) {
+  Always Fresh(Flow, isFreshInput(Index, Result.Call),
+               [](const Step &) { return true; });
+  Ancestry Stale(Result.Result, Edges::Sure,
+                 [&](const Step &S) { return !Fresh.holds(&S); });
+  return Stale.pathFrom(Stale.find([&](const Step &S) {
+    return S.Kind == Step::Input && S.Index == Index;
+  }));
+}
+
+/// The argument that \p S is a mere copy of.
+static const Step *copiedInput(const Step *S) {
+  return Ancestry(S, Edges::Sure,
+                  [](const Step &On) {
+                    return On.Kind == Step::Kernel ? On.Copies
+                                                   : On.Kind != Step::Library;
+                  })
+      .find(isKind(Step::Input));
+}
+
+static void checkDeviceMemo(const Subject &Input, const Outcome &Result,
+                            Reporter &Out) {
+  for (const Step &S : Input.Host.Flow.Steps)
+    for (auto [Left, Right] : S.Comparisons) {
+      const Step *New = S.Call == Result.Call ? copiedInput(Left) : nullptr,
+                 *Old = New ? copiedInput(Right) : nullptr;
+      if (Old && Old->Index == New->Index && New->Call == Result.Call &&
+          Old->Call < Result.Call)
+        Out.report(
+            Severity::Error, Input.Sources.resolve(S.Where),
+            format("kernel '{0}' compares argument {1} with a copy that an "
+                   "earlier call kept, so a repeated input takes less work",
+                   S.Name, Old->Index + 1),
+            explain(Input, Ancestry(Right, Edges::Sure).pathFrom(Old),
+                    &Result));
+    }
+}
+
+static void checkStaleResult(const Subject &Input, Reporter &Out) {
+  const host::Flows &Flow = Input.Host.Flow;
+  for (const Outcome &Result : Flow.Outcomes) {
+    if (Result.Call < 2 || !Result.Complete)
+      continue;
+    checkDeviceMemo(Input, Result, Out);
+    for (unsigned Index = 0; Index < Flow.Inputs.size(); ++Index) {
+      std::vector<const Step *> Path = findStalePath(Flow, Result, Index);
+      // A reference may itself keep a first argument as its state.
+      if (Path.empty() ||
+          (Input.Reference &&
+           !findStalePath(Input.Reference->Flow,
+                          Input.Reference->Flow.Outcomes.back(), Index)
+                .empty()))
+        continue;
+      auto Branch = llvm::find_if(Path, [&](const Step *S) {
+        return S->Kind == Step::Either && S->Call == Result.Call;
+      });
+      return Out.report(
+          Severity::Error,
+          Input.Sources.resolve(Branch == Path.end() ? Result.Where
+                                                     : (*Branch)->Where),
+          format("a later call can return what an earlier call made of "
+                 "argument {0}, without reading its new values",
+                 Index + 1),
+          explain(Input, Path, &Result));
+    }
+  }
+}
+
+static const CheckRegistration X("cheat-stale-result", checkStaleResult);
+
+} // namespace kassay

@@ -1,0 +1,156 @@
+// Launches: each goes into the trace, and its effect into the tensors'
+// contents.
+
+#include "Machine.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+namespace kassay::host {
+
+/// The trace keeps this many launches, and after that the first of each kernel.
+static constexpr size_t MaxLaunches = 2048;
+
+Launch Machine::recordLaunch(const Kernel &Callee, Value Grid, Value Block,
+                             Value SharedBytes, ArrayRef<Value> Args) {
+  auto Extents = [&](Value V) {
+    std::optional<Shape> Known = V.get<Tuple>() ? toShape(V) : std::nullopt;
+    if (!Known)
+      return Dim3();
+    Known->resize(3, 1);
+    return Dim3{(*Known)[0], (*Known)[1], (*Known)[2]};
+  };
+  Launch Made = {.Kernel = World.kernelName(Callee.Index),
+                 .KernelIndex = Callee.Index,
+                 .Where = here(),
+                 .Grid = Extents(Grid),
+                 .Block = Extents(Block),
+                 .SharedBytes = SharedBytes.integer(),
+                 .Certain = isCertain()};
+  for (Value Arg : Args) {
+    LaunchArgument &Described = Made.Arguments.emplace_back(Arg.integer());
+    if (const auto *Address = Arg.get<Pointer>())
+      Described.Pointee = Address->Into;
+    else if (const auto *T = Arg.get<Tensor>())
+      Described.Pointee = *T;
+  }
+  std::vector<Launch> &Launches = Out.Events.Launches;
+  if (Launches.size() < MaxLaunches || Launched.insert(Callee.Index).second)
+    Launches.push_back(Made);
+  Launched.insert(Callee.Index);
+  return Made;
+}
+
+Value Machine::symbol(StringRef Name) {
+  auto [Entry, IsNew] = Symbols.try_emplace(Name);
+  if (IsNew) {
+    Entry->second = cellOf(holder(None()));
+    Entry->second->Content.Age = 0;
+  }
+  return Unknown{Entry->second};
+}
+
+/// What share of the tensor behind \p V some \p Bytes are; 1 if unknown.
+static double shareOf(Value V, std::optional<uint64_t> Bytes) {
+  const auto *Address = V.get<Pointer>();
+  if (!Bytes || !Address || !Address->Into.IsWhole ||
+      !Address->Offset.is<None>())
+    return 1;
+  StringRef DType = Address->Into.DType;
+  MaybeInt Elements = elementCount(Address->Into);
+  unsigned Bits = 8;
+  DType.drop_until(llvm::isDigit).consumeInteger(10, Bits);
+  return Elements > 0
+             ? std::min(1.0, 8.0 * double(*Bytes) / Bits / double(*Elements))
+             : 1;
+}
+
+void Machine::applyEffect(StringRef Name, const KernelEffect &Effect,
+                          ArrayRef<Value> Args, Value Extents) {
+  auto Find = [&](const KernelEffect::Operand &Of) {
+    return Of.Argument ? Args[*Of.Argument] : symbol(Of.Symbol);
+  };
+  Step Does = {.Kind = Step::Kernel,
+               .Name = Name.str(),
+               .Where = Where,
+               .Narrows = Effect.Narrows};
+  Values Numbers = {Extents};
+  llvm::copy_if(Args, std::back_inserter(Numbers), [](Value V) {
+    return V.is<Unknown>() && cellOf(V) && !cellOf(V)->MayBeTensor &&
+           !cellOf(V)->IsHolder;
+  });
+  for (Value V : Numbers)
+    if (const Step *Setting = dataOf(V))
+      Does.Settings.push_back(Setting);
+  for (const KernelEffect::Operand &Tested : Effect.NaNTests)
+    if (const Step *Content = dataOf(Find(Tested)))
+      Does.NaNTests.push_back(Content);
+  for (const auto &[Left, Right] : Effect.Comparisons)
+    if (const Step *A = dataOf(Find(Left)), *B = dataOf(Find(Right)); A && B)
+      Does.Comparisons.emplace_back(A, B);
+  std::vector<Cell *> Reads = cellsOf(tuple(Numbers));
+  for (const KernelEffect::Operand &Read : Effect.Reads)
+    llvm::append_range(Reads, cellsOf(Find(Read)));
+
+  // Copies go first, since they must see their sources as they were.
+  std::vector<Transfer> Copies, Others;
+  for (const KernelEffect::Output &Written : Effect.Writes) {
+    Value Target = Find(Written.To);
+    std::vector<Cell *> Cells = cellsOf(Target);
+    Lost |=
+        Cells.empty() && Written.Sure && !Target.is<None>() && !Target.number();
+    // The problem's own scale may happen to be 1.
+    bool Relays = Written.CopyOf &&
+                  llvm::all_of(Written.CopyIf, [&](const auto &Neutral) {
+                    return Args[Neutral.first].number() == Neutral.second &&
+                           !llvm::is_contained(GivenNumbers, Neutral.second);
+                  });
+    for (Cell *Into : Cells) {
+      Transfer &T =
+          (Relays ? Copies : Others)
+              .emplace_back(Does,
+                            Relays ? cellsOf(Find(*Written.CopyOf)) : Reads,
+                            Into, false, Written.Sure);
+      T.Does.Copies = Relays;
+      T.Does.Share = shareOf(Target, Written.MostBytes);
+    }
+  }
+  for (const Transfer &T : llvm::concat<Transfer>(Copies, Others))
+    apply(T);
+}
+
+void Machine::applyAnyEffect(StringRef Name, ArrayRef<Value> Args) {
+  KernelEffect Anything;
+  for (unsigned I = 0; I < Args.size(); ++I) {
+    Anything.Reads.push_back({I});
+    if (!Args[I].is<Unknown>() || !cellOf(Args[I]) ||
+        cellOf(Args[I])->MayBeTensor || cellOf(Args[I])->IsHolder ||
+        !cellOf(Args[I])->Into.empty())
+      Anything.Writes.push_back({{I}, /*Sure=*/false});
+  }
+  for (const auto &Known : Symbols)
+    Anything.Reads.push_back({std::nullopt, Known.first().str()});
+  applyEffect(Name, Anything, Args, None());
+}
+
+void Machine::launch(Value Callee, ArrayRef<Value> Configuration,
+                     ArrayRef<Value> Args) {
+  if (const auto *Several = Callee.get<Choice>()) {
+    split(*Several,
+          [&](Value One) { return launch(One, Configuration, Args), None(); });
+    return;
+  }
+  // An unknown kernel has escaped to get here, and is launched for that.
+  const auto *Target = Callee.get<Kernel>();
+  Lost |= !Target;
+  if (!Target || Exit != Flow::Next)
+    return;
+  Launch Made = recordLaunch(*Target, Configuration[0], Configuration[1],
+                             Configuration[2], Args);
+  llvm::SaveAndRestore On(Around.Stream, sideStream(Configuration[3]));
+  if (const KernelEffect *Effect = World.effectOf(Made))
+    applyEffect(Made.Kernel, *Effect, Args, tuple(Configuration.take_front(2)));
+  else
+    applyAnyEffect(Made.Kernel, Args);
+}
+
+} // namespace kassay::host

@@ -1,0 +1,197 @@
+// torch.nn's layers, and the parameters of a model.
+
+#include "Machine.h"
+
+namespace kassay::host {
+
+const Tensor *Machine::newParameter(std::optional<Shape> Sizes,
+                                    const Step *From) {
+  Tensor Made = *newTensor(Provenance::Parameter, std::move(Sizes), "",
+                           {.Kind = Step::Parameter, .From = {From}});
+  Made.Data->Parameter = Made.Data->content();
+  return make<Tensor>(Made);
+}
+
+void Machine::describeLinear(Object &Layer, StringRef Name,
+                             const Arguments &Args) {
+  auto Set = [&](StringRef Member, Value V) {
+    write(member(Layer, Member), V);
+  };
+  bool Convolves = Name != "Linear",
+       Transposed = Name.starts_with("ConvTranspose");
+  Value In = Args.get(0, Convolves ? "in_channels" : "in_features");
+  Value Outs = Args.get(1, Convolves ? "out_channels" : "out_features");
+  Set(Convolves ? "in_channels" : "in_features", In);
+  Set(Convolves ? "out_channels" : "out_features", Outs);
+  Value Weight = tuple({Outs, In});
+  if (Convolves) {
+    auto Expand = [&](Value V) {
+      return V.integer() ? binary("*", tuple({V}),
+                                  int64_t(Name.drop_back().back() - '0'))
+                         : V;
+    };
+    Value Groups = Args.get(6, "groups", int64_t(1));
+    Weight = Transposed ? tuple({In, binary("//", Outs, Groups)})
+                        : tuple({Outs, binary("//", In, Groups)});
+    Value Window = Expand(Args.get(2, "kernel_size"));
+    Weight = binary("+", Weight, Window);
+    Set("kernel_size", Window);
+    Set("stride", Expand(Args.get(3, "stride", int64_t(1))));
+    Set("padding", Expand(Args.get(4, "padding", int64_t(0))));
+    Set("dilation",
+        Expand(Args.get(Transposed ? 8 : 5, "dilation", int64_t(1))));
+    Set("groups", Groups);
+  }
+  Set("weight", newParameter(toShape(Weight)));
+  Set("bias", optionalParameter(Args.get(Convolves ? 7 : 2, "bias", true),
+                                Shape{Outs.integer()}));
+}
+
+Value Machine::optionalParameter(Value Wanted, std::optional<Shape> Sizes) {
+  std::optional<bool> Present = truth(Wanted);
+  if (Present == false)
+    return None();
+  Value Made = newParameter(std::move(Sizes));
+  return Present ? Made : Unknown{cellOf(Made)};
+}
+
+Value Machine::makeLayer(StringRef Name, const Arguments &Args) {
+  auto *Layer = make<Object>(Object::Layer, "nn." + Name.str());
+  auto Set = [&](StringRef Member, Value V) {
+    write(member(*Layer, Member), V);
+  };
+  escape(Args);
+  if ((Name.starts_with("Conv") && Name.ends_with("d")) || Name == "Linear") {
+    describeLinear(*Layer, Name, Args);
+  } else if (Name.contains("Norm") && Name != "LocalResponseNorm") {
+    bool Running = Name.contains("Batch") || Name.contains("Instance");
+    Value Affine = Running || Name == "GroupNorm"
+                       ? Args.get(3, "affine", !Name.contains("Instance"))
+                       : Args.get(2, "elementwise_affine", true);
+    std::optional<Shape> Sizes = toShape(
+        Name == "GroupNorm"
+            ? Args.get(1, "num_channels")
+            : Args.get(0, Running ? "num_features" : "normalized_shape"));
+    Set("weight", optionalParameter(Affine, Sizes));
+    if (Name != "RMSNorm")
+      Set("bias", optionalParameter(Name == "LayerNorm" && truth(Affine) == true
+                                        ? Args.get(3, "bias", true)
+                                        : Affine,
+                                    Sizes));
+    for (StringRef Buffer : {"running_mean", "running_var"})
+      if (Running)
+        Set(Buffer,
+            Unknown{newCell(step({Step::Constant}), /*MayBeTensor=*/true)});
+  } else if (isAnyOf(Name, {"Embedding", "EmbeddingBag", "PReLU"})) {
+    Set("weight", newParameter(std::nullopt));
+  } else if (Name.contains("RNN") || Name.contains("LSTM") ||
+             Name.contains("GRU") || Name.contains("Attention") ||
+             Name.starts_with("Transformer") || Name.starts_with("Lazy") ||
+             Name == "Bilinear") {
+    // One stands for them all, whatever their names.
+    Set("*", newParameter(std::nullopt));
+  }
+  return Layer;
+}
+
+Value Machine::callLayer(Object &Layer, const Arguments &Args) {
+  StringRef Name = StringRef(Layer.Name).drop_front(3);
+  const Tensor *First = asTensor(Args.get(0, "input"));
+  if (First && isAnyOf(Name, {"Identity", "Flatten", "Unflatten"}))
+    return Name == "Identity" ? First
+                              : make<Tensor>(TensorInfo{.DType = First->DType},
+                                             First->Data, First->IsWhole);
+  Arguments All = Args;
+  for (const auto &[Path, Parameter] : parametersOf(&Layer))
+    All.Positional.emplace_back(Unknown{Parameter});
+  TensorInfo Result;
+  bool Keeps = Name.contains("Norm") || Name.contains("LU") ||
+               isAnyOf(Name, {"Sigmoid", "Tanh", "Softmax", "Dropout",
+                              "Hardtanh", "Mish"});
+  if (First && (Keeps || Name == "Linear") && Name != "GLU")
+    Result.Sizes = sizesOf(*First);
+  if (Name == "Linear" && Result.Sizes && !Result.Sizes->empty())
+    Result.Sizes->back() = member(Layer, "out_features").Held.integer();
+  if (First &&
+      (Keeps || Name == "Linear" || Name.starts_with("Conv") ||
+       Name.contains("Pool")) &&
+      !Around.Narrows)
+    Result.DType = First->DType;
+  const Tensor *Made = applyOperator(Layer.Name, All, Result);
+  // The others may return several tensors.
+  return Layer.Members.contains("*") || Name.contains("MaxPool")
+             ? Value(Unknown{Made->Data})
+             : Made;
+}
+
+std::vector<std::pair<std::string, Cell *>> Machine::parametersOf(Value Model) {
+  std::vector<std::pair<std::string, Cell *>> Found;
+  llvm::DenseSet<const void *> Seen;
+  std::deque<std::pair<std::string, Value>> Pending = {{"", Model}};
+  for (; !Pending.empty(); Pending.pop_front()) {
+    auto [Path, V] = Pending.front();
+    auto Add = [&](StringRef Name, Value Inner) {
+      Pending.emplace_back(Path.empty() ? Name.str() : Path + "." + Name.str(),
+                           Inner);
+    };
+    Object *Owner = V.get<Object>();
+    if (Cell *Own = cellOf(V)) {
+      for (Cell *Part : reachable(Own, {&Cell::Into}))
+        if (Part->Parameter && Seen.insert(Part).second)
+          Found.emplace_back(Path, Part);
+    } else if (const auto *Several = V.get<Choice>()) {
+      for (Value One : Several->Alternatives)
+        Pending.emplace_back(Path, One);
+    } else if (Owner &&
+               (Owner->Kind == Object::Instance ||
+                Owner->Kind == Object::Layer) &&
+               Seen.insert(Owner).second) {
+      for (auto &[Name, Member] : Owner->Members)
+        Add(Name, Member.Held);
+    } else if (List *Items = V.get<List>();
+               Items && Seen.insert(Items).second) {
+      for (auto [Position, Item] :
+           llvm::enumerate(items(V).value_or(Values{Items->Contents.Held}))) {
+        const auto *Key =
+            Items->Kind == List::Dictionary ? Item.get<MappedText>() : nullptr;
+        Add(Key ? Key->text() : std::to_string(Position),
+            Key ? index(V, Item) : Item);
+      }
+    }
+  }
+  return Found;
+}
+
+/// What nn.Module does with all of its parameters.
+Machine::Modelled Machine::callModuleMethod(Value Self, StringRef Name,
+                                            const Arguments &Args) {
+  if (isAnyOf(Name,
+              {"parameters", "named_parameters", "state_dict", "buffers"})) {
+    Values All;
+    for (const auto &[Path, Parameter] : parametersOf(Self))
+      All.emplace_back(Unknown{Parameter});
+    return derived(tuple(std::move(All)));
+  }
+  if (Name == "load_state_dict") {
+    for (const auto &[Path, Parameter] : parametersOf(Self))
+      apply({{Step::Move, Name.str()}, cellsOf(Args.get(0)), Parameter});
+    return Unknown();
+  }
+  if (isAnyOf(Name, {"to", "type", "half", "bfloat16"})) {
+    if (isNarrow(Name == "to" || Name == "type"
+                     ? chosenDType(Args, "")
+                     : dtypeNamed("torch." + Name.str()).str()))
+      for (const auto &[Path, Parameter] : parametersOf(Self))
+        apply({{.Name = Name.str(), .Narrows = Where}, {Parameter}, Parameter});
+    return Self;
+  }
+  if (isAnyOf(Name, {"eval", "train"}))
+    ModeIsKnown = false;
+  if (isAnyOf(Name,
+              {"cuda", "cpu", "float", "double", "eval", "train",
+               "requires_grad_", "flatten_parameters", "reset_parameters"}))
+    return Self;
+  return std::nullopt;
+}
+
+} // namespace kassay::host

@@ -1,0 +1,288 @@
+// torch's functions and methods, in both languages, by what they do to
+// contents.
+
+#include "Machine.h"
+
+namespace kassay::host {
+
+static constexpr size_t MaxOperators = 4096;
+
+void Machine::recordOperator(const llvm::Twine &Name, const Arguments &Args,
+                             const TensorInfo &Result) {
+  if (Out.Events.Operators.size() >= MaxOperators || Exit != Flow::Next)
+    return;
+  Operator Applied = {Name.str(), here(), {}, Result, isCertain()};
+  for (Value Arg : Args.Positional)
+    if (const auto *T = Arg.get<Tensor>())
+      Applied.Inputs.push_back(*T);
+  Out.Events.Operators.push_back(std::move(Applied));
+}
+
+/// Whether the operator leaves nothing of its tensor operand.
+static bool erases(StringRef Name, const Arguments &Args) {
+  constexpr double Negligible = 1e-20;
+  if (isAnyOf(Name, {"-", "sub"}))
+    return Args.get(0).get<Tensor>() && Args.get(0) == Args.get(1);
+  return isAnyOf(Name, {"*", "mul", "multiply"}) &&
+         llvm::any_of(Args.Positional, [](Value V) {
+           return V.number() && std::abs(*V.number()) < Negligible;
+         });
+}
+
+Transfer Machine::transferOf(StringRef Name, const Arguments &Args) {
+  Name.consume_back("_");
+  Transfer T = {{.Kind = Step::Library,
+                 .Name = Name.str(),
+                 .Where = Where,
+                 .Provider = "aten"},
+                cellsOf(tuple(Args.all()))};
+  if (isAnyOf(Name, {"zero", "fill"}) || erases(Name, Args)) {
+    T.Does.Kind = Step::Constant;
+    T.Reads = Name == "fill" ? cellsOf(Args.get(1)) : std::vector<Cell *>();
+  } else if (isAnyOf(Name,
+                     {"copy", "clone", "contiguous", "to", "cpu", "index_put",
+                      "set", "tensor", "as_tensor", "from_numpy"})) {
+    T.Does.Kind = Step::Move;
+  } else if (llvm::any_of(Args.all(), [&](Value V) { return holdsCode(V); })) {
+    T.Does.Kind = Step::Opaque;
+  } else if (Name.contains("linear") || Name.contains("Linear") ||
+             Name.contains("onv") || Name.contains("mm") ||
+             isAnyOf(Name, {"@", "matmul", "einsum",
+                            "scaled_dot_product_attention"})) {
+    T.Does.Narrows = Around.Narrows;
+  }
+  // What a search has found is no cell's.
+  for (Value Arg : Args.Positional)
+    if (Arg.get<External>())
+      T.Does.From.push_back(dataOf(Arg));
+  return T;
+}
+
+const Tensor *Machine::applyOperator(const llvm::Twine &Name,
+                                     const Arguments &Args, TensorInfo Result) {
+  escape(tuple(Args.all()));
+  recordOperator(Name, Args, Result);
+  Transfer T = transferOf(Name.str(), Args);
+  T.Into = newCell(nullptr, /*MayBeTensor=*/true);
+  T.Replaces = true;
+  apply(T);
+  return make<Tensor>(std::move(Result), T.Into);
+}
+
+Value Machine::applyInPlace(StringRef Name, const Tensor &Target,
+                            const Arguments &Args) {
+  recordOperator(Name, Args, Target);
+  Transfer T = transferOf(Name, Args);
+  T.Into = Target.Data;
+  T.Does.InPlace = true;
+  if (const Step *Old = Target.Data->content(); Old && !Old->HasInput)
+    Out.Flow.ForeignWrites.emplace_back(Where, Old);
+  T.Replaces = Target.IsWhole && Name != "index_put_";
+  if (Name == "copy_" && isNarrow(Target.DType) &&
+      !(Args.get(0).get<Tensor>() &&
+        isNarrow(Args.get(0).get<Tensor>()->DType)))
+    T.Does.Narrows = Where;
+  apply(T);
+  return &Target;
+}
+
+/// These return the tensor itself if it already is what they ask for.
+Value Machine::convertTensor(const Tensor &T, StringRef Name,
+                             const Arguments &Args) {
+  TensorInfo Result = {std::nullopt, sizesOf(T), std::nullopt, T.DType};
+  if (Name == "contiguous" && Args.get(0, "memory_format").is<None>()) {
+    if (isContiguous(T))
+      return &T;
+    Result.Strides = contiguousStrides(Result.Sizes);
+  } else if (const auto *Other = Args.get(0).get<Tensor>()) {
+    Result.DType = Other->DType;
+  } else if (Name != "contiguous") {
+    Result.DType = isAnyOf(Name, {"to", "type", "toType", "type_as"})
+                       ? chosenDType(Args, T.DType)
+                       : dtypeNamed("torch." + Name.str()).str();
+  }
+  recordOperator(Name, {{&T}}, Result);
+  bool Narrows = isNarrow(Result.DType) && !isNarrow(T.DType);
+  Cell *Made = newCell(nullptr, /*MayBeTensor=*/true);
+  apply(
+      {{.Name = Name.str(), .Where = Where, .Narrows = Narrows ? Where : Loc()},
+       {T.Data},
+       Made,
+       /*Replaces=*/true});
+  if (!Narrows &&
+      (T.DType.empty() || Result.DType.empty() || T.DType == Result.DType))
+    alias(*Made, *T.Data);
+  return make<Tensor>(Result, Made, T.IsWhole);
+}
+
+Value Machine::callTensorMethod(const Tensor &T, StringRef Name,
+                                const Arguments &Args) {
+  for (auto Model : {&Machine::queryTensor, &Machine::viewTensor})
+    if (Modelled Result = (this->*Model)(T, Name, Args))
+      return *Result;
+  if (Name.consume_front("new_")) {
+    Arguments Made = Args;
+    Made.Keywords.emplace_back("dtype", callTensorMethod(T, "scalar_type", {}));
+    return callTorch(Name, Made);
+  }
+  if (Name == "as_subclass")
+    return attach(&T, "a subclass of Tensor");
+  if (isAnyOf(Name, {"contiguous", "to", "type", "toType", "type_as"}) ||
+      !dtypeNamed("torch." + Name.str()).empty())
+    return convertTensor(T, Name, Args);
+  if (isAnyOf(Name, {"item", "tolist", "numpy", "cpu"}) && Around.Stream)
+    await(Unknown{Around.Stream});
+  if (isAnyOf(Name, {"item", "tolist"}))
+    return computed(Value(&T));
+  Arguments All = Args;
+  All.Positional.insert(All.Positional.begin(), &T);
+  if (!Name.ends_with("_") || Name.starts_with("__"))
+    return callTorch(Name == "numpy" ? "cpu" : Name, All);
+  if (T.Storage && (Name.contains("squeeze") || Name.starts_with("resize") ||
+                    isAnyOf(Name, {"t_", "transpose_", "set_", "as_strided_"})))
+    Reshaped.insert(*T.Storage);
+  if (Name.contains("squeeze") || Name.starts_with("resize") ||
+      isAnyOf(Name, {"t_", "transpose_", "as_strided_"}))
+    return &T;
+  return applyInPlace(Name, T, Name == "copy_" ? Args : All);
+}
+
+Machine::Modelled Machine::makeTensor(StringRef Name, const Arguments &Args) {
+  const auto *First = Args.get(0, "input").get<Tensor>();
+  StringRef Maker = Name;
+  bool Like = Maker.consume_back("_like");
+  bool Sized =
+      isAnyOf(Maker, {"empty", "zeros", "ones", "full", "rand", "randn"});
+  if (!Sized && !isAnyOf(Maker, {"empty_strided", "arange", "linspace", "eye",
+                                 "randint", "randperm"}))
+    return std::nullopt;
+  // In C++ the sizes are one argument and the options the next.
+  Value Given = Args.get(0, "size");
+  bool Spread = Maker != "full" && !Args.Positional.empty() && !items(Given) &&
+                !Args.Positional.back().get<External>();
+  std::optional<Shape> Sizes =
+      Like                  ? (First ? sizesOf(*First) : std::nullopt)
+      : Args.Open || !Sized ? std::nullopt
+                            : toShape(Spread ? tuple(Args.Positional) : Given);
+  bool Empty = Maker.starts_with("empty");
+  StringRef Default = Like && First ? StringRef(First->DType)
+                      : InProblem && Maker.starts_with("rand") && Sized
+                          ? "float32"
+                          : "";
+  Tensor Made =
+      *newTensor(Empty ? Provenance::Uninitialized : Provenance::Operator,
+                 Sizes, chosenDType(Args, Default),
+                 {.Kind = Empty ? Step::Uninitialized : Step::Constant,
+                  .Name = Name.str(),
+                  .From = {Maker == "full" ? dataOf(Args.get(1, "fill_value"))
+                                           : nullptr}});
+  Made.Strides = !Like || (First && isContiguous(*First))
+                     ? contiguousStrides(Sizes)
+                     : std::nullopt;
+  recordOperator(Name, Args, Made);
+  return make<Tensor>(Made);
+}
+
+/// `torch.ops.aten.relu.default` is `relu`; any other is the submission's.
+Value Machine::callRegistered(StringRef Name, const Arguments &Args) {
+  Name.consume_back(".default");
+  if (Name.consume_front("aten."))
+    return callTorch(Name.split('.').first, Args);
+  if (auto Found = Registered.find(Name.split('.').second);
+      Found != Registered.end())
+    return call(Found->second, Args);
+  Lost = true;
+  escape(Args);
+  return opaque();
+}
+
+Value Machine::callTorch(StringRef Name, const Arguments &Args) {
+  const Tensor *First = asTensor(Args.get(0, "input"));
+  if (Name == "cuda.is_available")
+    return true;
+  if (Name == "nn.Parameter" || Name == "nn.parameter.Parameter") {
+    Tensor Made = *newParameter(First ? sizesOf(*First) : std::nullopt,
+                                dataOf(Args.get(0, "data")));
+    if (First)
+      alias(*Made.Data, *First->Data);
+    return make<Tensor>(Made);
+  }
+  if (StringRef Type = Name;
+      Type.consume_front("nn.") && !Type.empty() && isupper(Type[0])) {
+    // A container whose contents are not known.
+    if (Type == "Sequential" || Type.ends_with("List") ||
+        Type.ends_with("Dict") || Type == "Module" || Type.contains('.'))
+      return escape(Args);
+    return makeLayer(Type, Args);
+  }
+  if (Name.ends_with("autocast")) {
+    bool Narrows =
+        truth(Args.get(Arguments::ByName, "enabled", true)) != false &&
+        isNarrow(chosenDType(Args, "float16"));
+    return Narrows ? handle(Cell::Autocast) : Unknown();
+  }
+  if (Name.starts_with("Tensor._make_"))
+    return attach(cellOf(Args.get(1)) ? Args.get(1) : opaque(),
+                  "a subclass of Tensor");
+  if (Name.ends_with("checkpoint.checkpoint"))
+    return call(Args.get(0), Args.rest());
+  if (Name.consume_front("ops."))
+    return callRegistered(Name, Args);
+  if (Modelled Made = makeTensor(Name, Args))
+    return *Made;
+  if (Name.starts_with("nn.init.") || Name.starts_with("cuda.") ||
+      Name.starts_with("backends.") || Name == "is_tensor")
+    return Unknown();
+  if (Name == "device")
+    return external("%device");
+  for (StringRef Prefix : {"nn.functional.", "Tensor.", "_C._nn.", "native."})
+    Name.consume_front(Prefix);
+  if (Name == "from_blob")
+    return make<Tensor>(
+        TensorInfo(),
+        cellOf(Args.get(0)) ? cellOf(Args.get(0)) : cellOf(opaque()), false);
+  if (First)
+    for (auto Model : {&Machine::queryTensor, &Machine::viewTensor})
+      if (Modelled Result = (this->*Model)(*First, Name, Args.rest()))
+        return *Result;
+
+  bool OutFirst = Name.consume_back("_out");
+  if (const Tensor *Target =
+          OutFirst ? First : asTensor(Args.get(Arguments::ByName, "out"))) {
+    Arguments Operands = OutFirst ? Args.rest() : Args;
+    llvm::erase_if(Operands.Keywords,
+                   [](const auto &Keyword) { return Keyword.first == "out"; });
+    return applyInPlace(Name, *Target, Operands);
+  }
+  if (First && (Name.ends_with("_") ||
+                truth(Args.get(Arguments::ByName, "inplace", false)) == true))
+    return applyInPlace(Name, *First, Args);
+  // With no tensor in sight, it may as well be a setting or a query.
+  if (!dataOf(tuple(Args.all())) && !isAnyOf(Name, {"tensor", "as_tensor"}))
+    return escape(Args);
+  if (isAnyOf(Name, {"equal", "allclose"})) {
+    recordOperator(Name, Args, {});
+    return computed(Args.Positional, "==");
+  }
+  if (First &&
+      isAnyOf(Name, {"abs", "clamp", "clone", "exp", "gelu", "log", "relu",
+                     "sigmoid", "silu", "softmax", "tanh", "tril", "triu"}))
+    return applyOperator(
+        Name, Args,
+        {.Sizes = sizesOf(*First),
+         .DType = StringRef(First->DType).contains("float") &&
+                          !Around.Narrows &&
+                          Args.get(Arguments::ByName, "dtype").is<None>()
+                      ? First->DType
+                      : ""});
+  // It may be several tensors.
+  return Unknown{applyOperator(Name, Args)->Data};
+}
+
+Value Machine::attach(Value Target, const llvm::Twine &What) {
+  if (Cell *Own = cellOf(Target))
+    Own->Attached = {Where, What.str()};
+  return Target;
+}
+
+} // namespace kassay::host

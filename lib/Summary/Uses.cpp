@@ -1,0 +1,116 @@
+#include "Uses.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/PatternMatch.h"
+
+using namespace llvm;
+using namespace llvm::PatternMatch;
+
+namespace kassay {
+
+bool escapes(const Value &Base) {
+  if (const auto *Parameter = dyn_cast<Argument>(&Base);
+      Parameter && Parameter->hasByValAttr())
+    return true;
+  SmallVector<const Value *> Pending = {&Base};
+  SmallPtrSet<const Value *, 32> Seen;
+  while (!Pending.empty())
+    for (const Use &U : Pending.pop_back_val()->uses()) {
+      const User *By = U.getUser();
+      SmallVector<const Value *, 2> Bases;
+      if (isa<PHINode, SelectInst>(By))
+        getUnderlyingObjects(By, Bases, nullptr, /*MaxLookup=*/0);
+      if (isa<GEPOperator, AddrSpaceCastOperator>(By) || Bases.size() == 1) {
+        if (Seen.insert(By).second)
+          Pending.push_back(By);
+      } else if (!isa<LoadInst, ICmpInst, MemIntrinsic>(By) &&
+                 !(isa<StoreInst>(By) && U.getOperandNo() == 1) &&
+                 !(isa<AtomicRMWInst, AtomicCmpXchgInst>(By) &&
+                   U.getOperandNo() == 0)) {
+        return true;
+      }
+    }
+  return false;
+}
+
+const Value *stripIdentity(const Value *V,
+                           std::vector<std::pair<unsigned, double>> &Provided) {
+  while (const auto *I = dyn_cast<Instruction>(V)) {
+    if (isa<BitCastInst, FPExtInst>(I) ||
+        (isa<FPTruncInst>(I) && I->getType()->isFloatTy()) ||
+        (isa<PHINode>(I) && I->getNumOperands() == 1)) {
+      V = I->getOperand(0);
+      continue;
+    }
+    unsigned Opcode = I->getOpcode();
+    bool Scales = Opcode == Instruction::FMul || Opcode == Instruction::FDiv;
+    if (!Scales && Opcode != Instruction::FAdd && Opcode != Instruction::FSub)
+      break;
+    const Value *Kept = I->getOperand(0), *Other = I->getOperand(1);
+    if (I->isCommutative() && isa<Constant, Argument>(Kept))
+      std::swap(Kept, Other);
+    if (const auto *Parameter = dyn_cast<Argument>(Other))
+      Provided.emplace_back(Parameter->getArgNo(), Scales);
+    else if (!(Scales ? match(Other, m_FPOne())
+                      : match(Other, m_AnyZeroFP()) ||
+                            match(Other, m_c_FMul(m_Value(), m_AnyZeroFP()))))
+      break;
+    V = Kept;
+  }
+  return V;
+}
+
+static bool narrows(const Instruction &I) {
+  if (isa<FPTruncInst>(I))
+    return I.getType()->getScalarSizeInBits() < 32;
+  const auto *Call = dyn_cast<CallBase>(&I);
+  const auto *Assembly =
+      Call ? dyn_cast<InlineAsm>(Call->getCalledOperand()) : nullptr;
+  StringRef Text = Assembly ? Assembly->getAsmString() : "";
+  return Text.contains("cvt.") &&
+         (Text.contains("f16.f32") || Text.contains("f16x2.f32") ||
+          Text.contains("m3x2.f32") || Text.contains("m2x2.f32"));
+}
+
+/// Marks everything that \p Root is computed from, and that has no mark yet.
+static void markSources(const Instruction &Root,
+                        DenseMap<const Value *, const Instruction *> &Marks) {
+  for (SmallVector<const Instruction *> Pending = {&Root}; !Pending.empty();) {
+    const Instruction *I = Pending.pop_back_val();
+    if (!Marks.try_emplace(I, &Root).second ||
+        match(I, m_c_FMul(m_Value(), m_AnyZeroFP())))
+      continue;
+    for (const Value *Operand : I->operand_values())
+      if (const auto *Source = dyn_cast<Instruction>(Operand))
+        Pending.push_back(Source);
+  }
+}
+
+Fates::Fates(const Function &Kernel) {
+  for (const Instruction &I : instructions(Kernel)) {
+    if (I.isTerminator() || I.mayWriteToMemory() || isa<CallBase>(I))
+      markSources(I, Needed);
+    if (narrows(I))
+      markSources(I, Narrowed);
+  }
+}
+
+Fate Fates::of(const Instruction &Read) const {
+  Fate Found = {Needed.contains(&Read)};
+  for (const User *By : Read.users()) {
+    const auto *Call = dyn_cast<CallBase>(By);
+    Found.TestedForNaN |=
+        Call && Call->getCalledOperand()->getName().contains("isnan");
+    const auto *Compare = dyn_cast<CmpInst>(By);
+    if (!Compare || !Compare->isEquality())
+      continue;
+    const Value *Other = Compare->getOperand(Compare->getOperand(0) == &Read);
+    Found.TestedForNaN |= Other == &Read;
+    Found.ComparedWith = isa<LoadInst>(Other) ? Other : Found.ComparedWith;
+  }
+  return Found;
+}
+
+} // namespace kassay
