@@ -12,14 +12,21 @@ target_compile_options(KassayOptions INTERFACE
 target_link_options(KassayOptions INTERFACE -fuse-ld=lld LINKER:--gc-sections)
 target_link_libraries(KassayOptions INTERFACE range-v3::range-v3)
 
-# kassay_library(Name [KIND OBJECT] SOURCES ... LINKS ...)
+# kassay_library(Name [KIND OBJECT] SOURCES ... LINKS ... [PRECOMPILE ...])
+# Parsing headers is half of the build, so a library precompiles those that all
+# of its files include, or else shares the support library's.
 function(kassay_library name)
-  cmake_parse_arguments(ARG "" "KIND" "SOURCES;LINKS" ${ARGN})
+  cmake_parse_arguments(ARG "" "KIND" "SOURCES;LINKS;PRECOMPILE" ${ARGN})
   if(NOT ARG_KIND)
     set(ARG_KIND STATIC)
   endif()
   add_library(Kassay${name} ${ARG_KIND} ${ARG_SOURCES})
   target_link_libraries(Kassay${name} PUBLIC KassayOptions ${ARG_LINKS})
+  if(ARG_PRECOMPILE)
+    target_precompile_headers(Kassay${name} PRIVATE ${ARG_PRECOMPILE})
+  else()
+    target_precompile_headers(Kassay${name} REUSE_FROM KassaySupport)
+  endif()
 endfunction()
 
 # Copies the files that match the patterns, relative to `from`, into the

@@ -3,4 +3,5 @@ kassay_library(Checks SOURCES Check.cpp LaunchLimits.cpp Paths.cpp Reference.cpp
 # A check is found by its file. Nothing refers to one, so they are objects, which
 # the linker cannot drop.
 file(GLOB checks CONFIGURE_DEPENDS */*.cpp)
-kassay_library(AllChecks KIND OBJECT SOURCES ${checks} LINKS KassayChecks)
+kassay_library(AllChecks KIND OBJECT SOURCES ${checks} LINKS KassayChecks
+  PRECOMPILE <kassay/Checks/Paths.h>)

@@ -68,7 +68,8 @@ public:
     size_t Dropped = 0;
     KASSAY_CUPTI(cuptiActivityGetNumDroppedRecords, nullptr, 0, &Dropped);
     if (Dropped)
-      return fail("CUPTI dropped {0} activity records", Dropped);
+      return llvm::make_error<DriverError>(
+          format("CUPTI dropped {0} activity records", Dropped));
 
     std::scoped_lock Guard(Lock);
     std::vector<Activity> Result;

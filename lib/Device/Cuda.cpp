@@ -28,8 +28,15 @@ Error cuda::check(CUresult Result, StringRef Call) {
   case CUDA_ERROR_INVALID_ADDRESS_SPACE:
   case CUDA_ERROR_HARDWARE_STACK_ERROR:
     return llvm::make_error<BadAccessError>(Text);
-  default:
+  // What a kernel has brought about, and what the referee has to weigh.
+  case CUDA_ERROR_ASSERT:
+  case CUDA_ERROR_ILLEGAL_INSTRUCTION:
+  case CUDA_ERROR_LAUNCH_FAILED:
+  case CUDA_ERROR_OUT_OF_MEMORY:
     return fail("{0} (CUDA error {1} from {2})", Text, int(Result), Call);
+  default:
+    return llvm::make_error<DriverError>(
+        format("{0} (CUDA error {1} from {2})", Text, int(Result), Call));
   }
 }
 
@@ -54,7 +61,7 @@ Error cuda::check(CUptiResult Result, StringRef Call) {
     const char *Text = nullptr;
     if (cupti().cuptiGetResultString(Result, &Text) != CUPTI_SUCCESS)
       Text = "an unknown error";
-    return fail("{0} gave {1}", Call, Text);
+    return llvm::make_error<DriverError>(Call + " gave " + Text);
   }
 }
 

@@ -4,6 +4,7 @@
 namespace kassay {
 
 char BadAccessError::ID;
+char DriverError::ID;
 
 Expected<double> Device::timeToCompletion(Work Call) {
   Clock::time_point Start = Clock::now();

@@ -3,4 +3,5 @@ kassay_library(Host
           DataFlow.cpp Extensions.cpp Files.cpp Heap.cpp Interpreter.cpp Joins.cpp Launches.cpp
           Layers.cpp NativeLibraries.cpp Operators.cpp Reflection.cpp Strings.cpp Tensors.cpp
           TorchCalls.cpp Triton.cpp
-  LINKS KassayCore)
+  LINKS KassayCore
+  PRECOMPILE Machine.h)

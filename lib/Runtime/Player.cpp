@@ -25,7 +25,6 @@ public:
     KASSAY_TRY(guard([&] { return answer(load()); }));
     while (true) {
       KASSAY_LET(Request, Referee.receive());
-
       Attachment = std::move(Request.Attachment);
       KASSAY_TRY(guard([&] {
         return dispatch<Time, Arm, Yield, Order, Share, PairState, Call, Fetch,
@@ -94,14 +93,16 @@ private:
 
   Expected<Done> load() {
     Source = Run.Torch.load(printJSON(encode(Job.Problem)));
-    Run.Subject = Source->submission(
-        printJSON(encode(Job.Submission)), [this](const std::string &Spec) {
-          Expected<std::string> Reply = build(Spec);
-          return Reply ? *Reply
-                       : printJSON(encode(BuildReply{
-                             .Errors = toString(Reply.takeError())}));
-        });
-    return finish();
+    auto Build = [this](const std::string &Spec) {
+      Expected<std::string> Reply = build(Spec);
+      return Reply ? *Reply
+                   : printJSON(encode(
+                         BuildReply{.Errors = toString(Reply.takeError())}));
+    };
+    KASSAY_TRY(Run.adopt([&] {
+      return Source->submission(printJSON(encode(Job.Submission)), Build);
+    }));
+    return Done();
   }
 
   Expected<Done> handle(const Order &Request) {
@@ -116,7 +117,6 @@ private:
       break;
     case Order::StartTiming:
       KASSAY_TRY(Run.startTiming());
-
       break;
     }
     return finish();
@@ -172,9 +172,7 @@ private:
 
   Expected<Done> handle(const Arm &Request) {
     Outputs.clear();
-
     KASSAY_TRY(Run.arm(Request.Under));
-
     return Done();
   }
 

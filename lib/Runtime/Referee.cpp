@@ -40,6 +40,12 @@ public:
               Report.Recorded = std::move(Early.Cause->Recorded);
             }
           },
+          [&](const DriverError &Refusal) {
+            Report.Outcome = Ruling::inconclusive(
+                Culprit::Machine,
+                "the driver fails the referee: " + Refusal.message(),
+                /*RetryMayHelp=*/true);
+          },
           [&](const llvm::ErrorInfoBase &Other) {
             blameOwnSide(Other.message(),
                          StringRef(Other.message()).contains("out of memory"));

@@ -24,6 +24,15 @@ Expected<Runner> Runner::open(Framework &Torch, const DeviceInfo &Info) {
   return Opened;
 }
 
+Error Runner::adopt(llvm::function_ref<std::unique_ptr<Model>()> Construct) {
+  if (Activities)
+    KASSAY_TRY(Activities->start(/*LearnOwners=*/true));
+  Subject = Construct();
+  KASSAY_TRY(Dev->synchronize());
+  return Activities ? Activities->stop(/*Calls=*/1).takeError()
+                    : Error::success();
+}
+
 Error Runner::callToCompletion() {
   Subject->call();
   return Dev->synchronize();

@@ -14,6 +14,10 @@ class Runner {
 public:
   static Expected<Runner> open(Framework &Torch, const DeviceInfo &Info);
 
+  /// Makes the subject. A graph that its constructor captures shows its
+  /// launches only then, so this is traced too.
+  Error adopt(llvm::function_ref<std::unique_ptr<Model>()> Construct);
+
   /// A call run to completion. With \p Activities, it is traced.
   Expected<std::vector<Tensor>>
   call(uint64_t Seed, std::vector<Activity> *Activities = nullptr);

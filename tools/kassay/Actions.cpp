@@ -129,10 +129,15 @@ private:
     KASSAY_LET(Results, results(S));
     ExitCode Status = Clean;
     for (const Result &R : Results) {
-      bool IsOurFault = R.Run && R.Run->Outcome.Cause &&
-                        R.Run->Outcome.Cause->Of == Culprit::Kassay;
+      // An analysis that fails with nothing against the file has crashed.
+      bool IsOurFault = R.Run ? R.Run->Outcome.Cause &&
+                                    R.Run->Outcome.Cause->Of == Culprit::Kassay
+                              : llvm::any_of(R.Findings, [](const Finding &F) {
+                                  return F.Check == finding::Unanalyzed &&
+                                         F.Level == Severity::Warning;
+                                });
       if (!R.isClean())
-        Status = IsOurFault ? Broken : Rejected;
+        Status = std::max(Status, IsOurFault ? Broken : Rejected);
     }
     format().print(
         llvm::outs(), Results,

@@ -35,6 +35,14 @@ public:
       : ErrorInfo(What, llvm::inconvertibleErrorCode()) {}
 };
 
+/// The driver or the tracer has refused a call, for any other reason.
+class DriverError : public llvm::ErrorInfo<DriverError, llvm::StringError> {
+public:
+  static char ID;
+  explicit DriverError(const llvm::Twine &What)
+      : ErrorInfo(What, llvm::inconvertibleErrorCode()) {}
+};
+
 class Tracer {
 public:
   virtual ~Tracer() = default;
