@@ -98,9 +98,9 @@ void Machine::runEscaped() {
     Value V = Escaped.back();
     Escaped.pop_back();
     if (const auto *Items = V.get<Tuple>(); IsNew(Items)) {
-      escape(Arguments{Items->Items});
+      llvm::append_range(Escaped, Items->Items);
     } else if (const auto *Several = V.get<Choice>()) {
-      escape(Arguments{Several->Alternatives});
+      llvm::append_range(Escaped, Several->Alternatives);
     } else if (List *Items = V.get<List>(); IsNew(Items)) {
       escape(Items->Contents.Held);
     } else if (const auto *Launched = V.get<Kernel>()) {
