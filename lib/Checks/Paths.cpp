@@ -55,6 +55,14 @@ const Step *Always::culprit(const Step *Root) const {
       });
 }
 
+bool mayBeReplayed(const host::Flows &Flow, const Outcome &Result,
+                   unsigned Index) {
+  return Flow.Replays &&
+         Always(Flow, isFreshInput(Index, Result.Call), [](const Step &) {
+           return true;
+         }).holds(Result.Work);
+}
+
 bool comesFrom(const Step *Root, Step::Form Kind) {
   return Ancestry(Root, Edges::Sure).find(isKind(Kind));
 }

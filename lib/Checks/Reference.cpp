@@ -96,10 +96,14 @@ Need needOfInput(const Subject &Input, unsigned Index) {
 
 Need needOfParameter(const Subject &Input, StringRef Name,
                      const Step &Parameter) {
+  bool IsAdded = llvm::any_of(Input.Reference->Flow.Steps, [&](const Step &S) {
+    return isNamed(S, {"+", "-", "add", "sub"}) &&
+           llvm::is_contained(S.From, &Parameter);
+  });
   // A scale is removed too, but for the epsilon.
   return needOf(
       Input, [&](const Step &S) { return &S == &Parameter; },
-      /*IsShift=*/!Name.ends_with("weight"));
+      /*IsShift=*/IsAdded || !Name.ends_with("weight"));
 }
 
 } // namespace kassay

@@ -89,6 +89,9 @@ static host::ParameterKind parameterKind(QualType T) {
 const Node *CppLowering::function(const FunctionDecl &Definition) {
   llvm::SaveAndRestore Here(Where, Files.map(Definition.getLocation()));
   Nodes Kids = {nullptr}, Body;
+  if (const auto *Method = dyn_cast<CXXMethodDecl>(&Definition);
+      Method && Method->isInstance() && !Method->getParent()->isLambda())
+    Kids.push_back(make(Op::Parameter, {}, "this", int64_t(host::Anything)));
   for (const ParmVarDecl *Parameter : Definition.parameters()) {
     QualType Type = Parameter->getType().getNonReferenceType();
     bool Variadic = isClassNamed(Type, {"args", "kwargs"});
@@ -101,8 +104,14 @@ const Node *CppLowering::function(const FunctionDecl &Definition) {
                convert(make(Op::Local, {}, nameOf(*Parameter)), Type)));
   }
   if (const auto *Constructor = dyn_cast<CXXConstructorDecl>(&Definition))
-    for (const CXXCtorInitializer *Member : Constructor->inits())
-      Body.push_back(make(Op::Opaque, {expression(Member->getInit())}));
+    for (const CXXCtorInitializer *Member : Constructor->inits()) {
+      const Node *Self = make(Op::Local, {}, "this"),
+                 *Value = expression(Member->getInit());
+      Body.push_back(Member->getMember()
+                         ? assignField(Self, *Member->getMember(), Value,
+                                       /*Declares=*/true)
+                         : make(Op::Assign, {make(Op::Opaque, {Self}), Value}));
+    }
   Body.push_back(statement(Definition.getBody()));
   Kids[0] = make(Op::Block, std::move(Body));
   return make(Op::Function, std::move(Kids), signatureOf(Definition), true);
@@ -198,7 +207,9 @@ const Node *CppLowering::statement(const Stmt *S) {
                  Condition ? expression(Condition) : constant(true)});
   };
   Nodes Kids;
-  if (isa<CompoundStmt, AttributedStmt, LabelStmt, NullStmt, CXXTryStmt>(S)) {
+  if (const auto *Block = dyn_cast<CompoundStmt>(S))
+    return compound({Block->body_begin(), Block->body_end()});
+  if (isa<AttributedStmt, LabelStmt, NullStmt, CXXTryStmt>(S)) {
     for (const Stmt *Child : S->children())
       Kids.push_back(statement(Child));
     return make(isa<CXXTryStmt>(S) ? Op::Try : Op::Block, std::move(Kids));

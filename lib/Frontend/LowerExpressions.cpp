@@ -116,6 +116,12 @@ const Node *CppLowering::store(const Expr *Target, const Node *Value) {
     return make(Op::Index, {store(Whole, make(Op::Tuple, std::move(Parts))),
                             constant(*Axis)});
   }
+  const auto *Member = dyn_cast<MemberExpr>(Target);
+  if (const auto *Field =
+          Member ? dyn_cast<FieldDecl>(Member->getMemberDecl()) : nullptr;
+      Field && plainClass(Context.getCanonicalTagType(Field->getParent())))
+    return assignField(expression(Member->getBase()), *Field, Value,
+                       /*Declares=*/false);
   const auto *Reference = dyn_cast<DeclRefExpr>(Target);
   if (const auto *Variable =
           Reference ? dyn_cast<VarDecl>(Reference->getDecl()) : nullptr)
@@ -197,8 +203,7 @@ const Node *CppLowering::construct(const CXXConstructExpr &E) {
   ArrayRef<const Expr *> Arguments = argumentsOf(E);
   const CXXConstructorDecl &Constructor = *E.getConstructor();
   QualType Type = E.getType();
-  if (ownDefinition(Constructor))
-    return make(Op::Call, withArguments(reference(Constructor), Arguments));
+
   if (const Node *Known = libraryObject(E))
     return Known;
   if (isClassNamed(Type, {"Tensor"}) && Arguments.empty())
@@ -226,20 +231,17 @@ const Node *CppLowering::operatorCall(const CXXOperatorCallExpr &E) {
     return make(Op::Call, withArguments(expression(Arguments[0], true),
                                         Arguments.drop_front()));
   if (const FunctionDecl *Own = Callee ? ownDefinition(*Callee) : nullptr) {
+    if (!isLambdaCallOperator(Own))
+      return callOwnMethod(*Own, Arguments);
     // An instance of a generic lambda is made here, to see what it captures.
-    bool IsMember = isa<CXXMethodDecl>(Own);
-    const Node *Code =
-        isLambdaCallOperator(Own) && Referenced.insert(Own).second
-            ? function(*Own)
-            : nullptr;
+    const Node *Code = Referenced.insert(Own).second ? function(*Own) : nullptr;
     if (Code)
       Referenced.erase(Own);
     return make(
         Op::Block,
-        {make(Op::Opaque,
-              withArguments(nullptr, Arguments.take_front(IsMember))),
+        {make(Op::Opaque, withArguments(nullptr, Arguments.take_front())),
          make(Op::Call, withArguments(Code ? Code : reference(*Own),
-                                      Arguments.drop_front(IsMember)))});
+                                      Arguments.drop_front()))});
   }
 
   QualType Type = Arguments[0]->getType();
@@ -247,6 +249,11 @@ const Node *CppLowering::operatorCall(const CXXOperatorCallExpr &E) {
   if (Kind == OO_Equal &&
       isClassNamed(Type, {"Tensor", "dim3", "optional", "TensorOptions"}))
     return store(Arguments[0], expression(Arguments[1], true));
+  if (isClassNamed(Type, {"atomic", "__atomic_base"}) &&
+      llvm::is_contained(
+          {OO_PlusPlus, OO_MinusMinus, OO_PlusEqual, OO_MinusEqual}, Kind))
+    return make(Op::Call,
+                {make(Op::Attribute, {expression(Arguments[0])}, "fetch_add")});
   if (Kind == OO_Subscript)
     return make(Op::Index, withArguments(nullptr, Arguments));
   if (Kind == OO_Call && isClassNamed(Type, {"function"}))
@@ -321,10 +328,12 @@ const Node *CppLowering::memberCall(const CXXMemberCallExpr &E) {
                                                         : opaque(E);
   if (isClassNamed(E.getObjectType(), {"TensorOptions"}) && E.getNumArgs() == 1)
     return expression(E.getArg(0));
-  if (Files.contains(Method->getLocation()) && !isa<CXXConversionDecl>(Method))
-    return make(Op::Block, {make(Op::Opaque, {expression(Object)}),
-                            make(Op::Call, withArguments(reference(*Method),
-                                                         argumentsOf(E)))});
+  if (Files.contains(Method->getLocation()) &&
+      !Method->getParent()->isLambda()) {
+    SmallVector<const Expr *> Operands = {Object};
+    llvm::append_range(Operands, argumentsOf(E));
+    return callOwnMethod(*Method, Operands);
+  }
 
   const Node *Member = make(Op::Attribute, {value(Object)}, Name);
   // What are attributes in Python.
@@ -361,6 +370,12 @@ const Node *CppLowering::freeCall(const CallExpr &E) {
 }
 
 const Node *CppLowering::lowerExpression(const Expr &E, bool OnlyRead) {
+  if (const Node *Own = classExpression(E, OnlyRead))
+    return Own;
+  if (const auto *Reference = dyn_cast<DeclRefExpr>(&E);
+      Reference && isa<EnumConstantDecl>(Reference->getDecl()) &&
+      Reference->getDecl()->getName().ends_with_insensitive("persisting"))
+    return make(Op::Block, {call("%persisting", {}), folded(E)});
   if (isa<IntegerLiteral, FloatingLiteral, CXXBoolLiteralExpr, CharacterLiteral,
           DeclRefExpr, UnaryExprOrTypeTraitExpr, TypeTraitExpr, ConstantExpr,
           CXXScalarValueInitExpr>(E))
@@ -374,7 +389,8 @@ const Node *CppLowering::lowerExpression(const Expr &E, bool OnlyRead) {
       return make(Op::Opaque, {call("%export", {})});
     if (!Variable || !Files.contains(Variable->getLocation()))
       return make(Op::Opaque);
-    if (!OnlyRead && !E.getType().isConstQualified())
+    if (!OnlyRead && !E.getType().isConstQualified() &&
+        !plainClass(E.getType()))
       Aliased.insert(Variable->getCanonicalDecl());
     return variable(*Variable, Op::Local);
   }
@@ -406,6 +422,9 @@ const Node *CppLowering::lowerExpression(const Expr &E, bool OnlyRead) {
     return E.getType()->isArrayType() || List->getNumInits() != 1
                ? make(Op::Tuple, withArguments(nullptr, List->inits()))
                : expression(List->getInit(0), OnlyRead);
+  if (const auto *List = dyn_cast<InitListExpr>(&E);
+      List && List->getNumInits() == 1 && isClassNamed(E.getType(), {"array"}))
+    return expression(List->getInit(0), OnlyRead);
   if (const auto *Construct = dyn_cast<CXXConstructExpr>(&E))
     return construct(*Construct);
   if (const auto *Call = dyn_cast<CallExpr>(&E))

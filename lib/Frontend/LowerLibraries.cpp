@@ -37,6 +37,12 @@ const Node *CppLowering::libraryObject(const CXXConstructExpr &E) {
   QualType Type = E.getType();
   if (Arguments.empty() || E.getConstructor()->isCopyOrMoveConstructor())
     return nullptr;
+  if (const CXXRecordDecl *Task = plainClass(Arguments[0]->getType());
+      Task && isClassNamed(Type, {"thread"}))
+    for (const CXXMethodDecl *Method : Task->methods())
+      if (Method->getOverloadedOperator() == OO_Call)
+        return call("std::thread",
+                    withArguments(reference(*Method), Arguments));
   if (isClassNamed(Type, {"thread", "CUDAStreamGuard"}))
     return call(Type->getAsCXXRecordDecl()->getQualifiedNameAsString(),
                 withArguments(nullptr, Arguments));

@@ -87,6 +87,23 @@ private:
   /// An expression whose value is used, which for a Tensor is one.
   const Node *value(const clang::Expr *E);
 
+  // LowerClasses.cpp
+  /// The class that \p T is or refers to, if its members are followed one by
+  /// one.
+  const clang::CXXRecordDecl *plainClass(clang::QualType T) const;
+  const Node *field(const Node *Object, const clang::FieldDecl &Field);
+  /// With \p Declares, it is the member's first value.
+  const Node *assignField(const Node *Object, const clang::FieldDecl &Field,
+                          const Node *Value, bool Declares);
+  const Node *zero(clang::QualType T);
+  const Node *newObject(const clang::CXXRecordDecl &Class,
+                        ArrayRef<clang::Expr *> Values = {});
+  /// Null for what has nothing to do with the submission's classes.
+  const Node *classExpression(const clang::Expr &E, bool OnlyRead);
+  const Node *callOwnMethod(const clang::FunctionDecl &Method,
+                            ArrayRef<const clang::Expr *> Operands);
+  const Node *compound(ArrayRef<clang::Stmt *> Statements);
+
   // LowerLibraries.cpp. Each gives null for what is none of its business.
   const Node *libraryCall(const clang::CallExpr &E);
   const Node *pythonCall(const clang::CallExpr &E);
@@ -104,7 +121,7 @@ private:
   llvm::DenseSet<const clang::Decl *> Referenced, Aliased;
   llvm::DenseMap<const clang::Decl *, std::string> Names;
   /// With whether each is the first.
-  std::vector<std::tuple<const clang::VarDecl *, Node *, bool>> Assignments;
+  std::vector<std::tuple<const clang::ValueDecl *, Node *, bool>> Assignments;
   llvm::StringSet<> Exports;
   unsigned Depth = 0;
 };

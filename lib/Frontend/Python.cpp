@@ -413,6 +413,47 @@ private:
     return Result;
   }
 
+  /// \p Body up to its one `yield`, where it returns a `%context` with what
+  /// comes after it, \p Rest last. Null if the `yield` is in a branch or a
+  /// loop.
+  const Node *upToYield(std::vector<Tree> Body, std::vector<Tree> Rest,
+                        Tree Context) {
+    Nodes Steps;
+    for (auto [Position, Statement] : llvm::enumerate(Body)) {
+      const Node *Lowered = lower(Statement);
+      if (!std::exchange(Yields, false)) {
+        Steps.push_back(Lowered);
+        continue;
+      }
+      std::vector<Tree> After = Statement["finalbody"].list(),
+                        Items = Statement["items"].list();
+      After.insert(After.end(),
+                   Body.begin() + static_cast<ptrdiff_t>(Position) + 1,
+                   Body.end());
+      llvm::append_range(After, Rest);
+      if (Statement.kind() == "Try" ||
+          (Items.size() == 1 && !Context && !Items[0]["optional_vars"])) {
+        Steps.push_back(
+            upToYield(Statement["body"].list(), After,
+                      Items.empty() ? Context : Items[0]["context_expr"]));
+      } else if (Statement.kind() == "Expr" &&
+                 Statement["value"].kind() == "Yield") {
+        Nodes Later;
+        for (Tree Next : After)
+          Later.push_back(lower(Next));
+        Steps.push_back(make(
+            Op::Return,
+            {make(Op::Call, {variable("%context"),
+                             lower(Statement["value"]["value"]), lower(Context),
+                             make(Op::Function, {make(Op::Block, Later)})})}));
+      } else {
+        break;
+      }
+      return Steps.back() ? make(Op::Block, std::move(Steps)) : nullptr;
+    }
+    return nullptr;
+  }
+
   const Node *function(Tree T) {
     Nodes Kids = parameters(T["args"]);
     llvm::SaveAndRestore Names(Outer, {});
@@ -420,7 +461,15 @@ private:
     const Node *Body = T.kind() == "Lambda"
                            ? make(Op::Return, {lower(T["body"])})
                            : block(T["body"]);
-    if (Yields)
+    bool IsContext = llvm::any_of(T["decorator_list"].list(), [](Tree Name) {
+      return Name["attr"].text() == "contextmanager" ||
+             Name["id"].text() == "contextmanager";
+    });
+    bool IsGenerator = std::exchange(Yields, false);
+    if (const Node *Half =
+            IsContext ? upToYield(T["body"].list(), {}, nullptr) : nullptr)
+      Body = Half;
+    else if (IsGenerator)
       Body = make(Op::Block,
                   {perhaps(Body), make(Op::Return, {make(Op::Opaque)})});
     Kids.insert(Kids.begin(), Body);

@@ -24,6 +24,11 @@ Value Machine::classAttribute(Value Self, ArrayRef<Value> Classes,
         return make<Method>(OnClass ? Self : Of->Parent, Function);
       if (Function->Binds == Closure::Property && !OnClass)
         return invoke(*Function, {{Self}});
+      if (Function->Binds == Closure::CachedProperty && !OnClass) {
+        Value Result = invoke(*Function, {{Self}});
+        write(member(*Of, Name), Result);
+        return Result;
+      }
       if (Function->Binds == Closure::Plain && !OnClass)
         return make<Method>(Self, Function);
     }
@@ -37,6 +42,8 @@ Value Machine::objectAttribute(Object &Base, StringRef Name) {
   if (Value Own = Base.find(Name);
       Base.Kind != Object::Class && !Own.is<Unset>())
     return Own;
+  if (Base.Kind == Object::Struct && Name.starts_with("."))
+    return derived(&Base);
   if (Name == "__dict__")
     return &Base;
   if (Name == "training" && ModeIsKnown)
@@ -86,6 +93,8 @@ Value Machine::attribute(Value Base, StringRef Name) {
     return Unknown();
   if (Object *Owner = Base.get<Object>())
     return objectAttribute(*Owner, Name);
+  if (Name.starts_with(".") && !Base.get<Choice>())
+    return escape(Arguments{{Base}});
   if (Object *Added = extrasOf(Base); Added && !Added->find(Name).is<Unset>())
     return Added->find(Name);
   if (const Tensor *T = Triton ? nullptr : asTensor(Base))
@@ -93,6 +102,8 @@ Value Machine::attribute(Value Base, StringRef Name) {
   if (const auto *Library = Base.get<External>()) {
     if (Library->Name == "%device" && Name == "type")
       return text("cuda");
+    if (Name.ends_with_insensitive("persisting"))
+      record("%persisting", {});
     return external(Library->Name + "." + Name);
   }
   if (const auto *Several = Base.get<Choice>())
@@ -132,6 +143,9 @@ Value Machine::probeAttribute(Value Base, StringRef Name, Value Default,
   if (Required)
     return attribute(Base, Name);
   bool Tests = Default.is<Unset>();
+  if (const auto *Library = Base.get<External>(); Library && Tests)
+    return Unknown{Probed[format("{0}.{1}", Library->Name, Name)] =
+                       newCell(dataOf(Base))};
   Object *Owner = Base.get<Object>() ? Base.get<Object>() : extrasOf(Base);
   std::optional<bool> Has;
   if (Owner && !Owner->find(Name).is<Unset>()) {
@@ -157,9 +171,7 @@ Value Machine::probeAttribute(Value Base, StringRef Name, Value Default,
       Has = false;
   }
   if (Tests)
-    return Has                    ? Value(*Has)
-           : Base.get<External>() ? computed(Base)
-                                  : Unknown();
+    return Has ? Value(*Has) : Unknown();
   if (Has)
     return *Has ? attribute(Base, Name) : Default;
   return Base.get<External>() ? attribute(Base, Name)
@@ -175,6 +187,8 @@ void Machine::setAttribute(Value Base, StringRef Name, Value New) {
           [&](Value One) { return setAttribute(One, Name, New), None(); });
     return;
   }
+  if (Name.starts_with("."))
+    return absorb(Base, New);
   if (const Tensor *T = asTensor(Base)) {
     if (Name == "data") {
       if (T->Storage)
@@ -189,7 +203,7 @@ void Machine::setAttribute(Value Base, StringRef Name, Value New) {
     else if (holdsCode(New) &&
              (!Name.starts_with("_") || Name.starts_with("__")) &&
              !New.get<Object>())
-      attach(T, format("its own '{0}'", Name));
+      attach(T, format("a tensor with its own '{0}'", Name));
   }
   if (Object *Added = extrasOf(Base))
     return write(member(*Added, Name), New);

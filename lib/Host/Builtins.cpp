@@ -25,7 +25,8 @@ Machine::Modelled Machine::callDecorator(StringRef Name,
     auto *Copy = make<Closure>(*Function);
     Copy->Binds = Name == "staticmethod"  ? Closure::Static
                   : Name == "classmethod" ? Closure::OfClass
-                                          : Closure::Property;
+                  : Name == "property"    ? Closure::Property
+                                          : Closure::CachedProperty;
     return Copy;
   }
   if (Name == "functools.cache" || Name == "functools.lru_cache") {
@@ -50,6 +51,9 @@ Machine::Modelled Machine::callDecorator(StringRef Name,
     return make<Method>(tuple({First, tuple(Args.rest().Positional),
                                callExternal("dict", {{}, Args.Keywords})}),
                         nullptr, "%partial");
+  if (Name == "%context" || Name == "contextlib.suppress")
+    return make<Method>(tuple(Args.Positional), nullptr,
+                        Name == "%context" ? "%context" : "%suppress");
   if (Name == "functools.wraps")
     return external("%identity");
   if (isAnyOf(Name,
@@ -59,7 +63,10 @@ Machine::Modelled Machine::callDecorator(StringRef Name,
                "torch.compiler.disable", "torch._dynamo.disable",
                "torch.jit.script", "torch.jit.ignore", "torch.no_grad",
                "torch.inference_mode", "triton.autotune", "triton.heuristics"}))
-    return isCallable(First) ? First : external("%identity");
+    return isCallable(First) || First.get<List>() || First.get<Choice>() ||
+                   First.get<External>() || cellOf(First)
+               ? First
+               : external("%identity");
   return std::nullopt;
 }
 
@@ -147,8 +154,7 @@ Machine::Modelled Machine::callBuiltin(StringRef Name, const Arguments &Args) {
   // These look at their arguments and call none.
   if (Name == "print")
     record(Name, Args);
-  if (isAnyOf(Name, {"print", "isinstance", "hasattr", "callable", "id", "repr",
-                     "type"}))
+  if (isAnyOf(Name, {"print", "isinstance", "callable", "id", "repr", "type"}))
     return Unknown();
   if (Name == "len" && !items(First))
     return computed(First.get<List>() ? Value() : First);
@@ -171,13 +177,15 @@ Value Machine::callExternal(StringRef Name, const Arguments &Args) {
                : Given;
   if (Name == "%export")
     return exportFunction(Args);
-  if (Triton && Name.starts_with("triton.language."))
+  if (Triton &&
+      (Name.starts_with("triton.language.") ||
+       llvm::any_of(Args.all(), [&](Value V) { return isAddress(V); })))
     return callTriton(Name, Args);
   Name.consume_front("builtins.");
-  for (auto Model :
-       {&Machine::callConcurrent, &Machine::callFileFunction,
-        &Machine::callNative, &Machine::callDecorator, &Machine::callBuiltin,
-        &Machine::callContainerFunction, &Machine::callReflection})
+  for (auto Model : {&Machine::callStructFunction, &Machine::callConcurrent,
+                     &Machine::callFileFunction, &Machine::callNative,
+                     &Machine::callDecorator, &Machine::callBuiltin,
+                     &Machine::callContainerFunction, &Machine::callReflection})
     if (Modelled Result = (this->*Model)(Name, Args))
       return *Result;
   if (Name.consume_front("torch."))
@@ -213,6 +221,9 @@ Value Machine::callMethod(const Method &Callee, const Arguments &Args) {
   StringRef Name = Callee.Name;
   if (Name == "%referent")
     return Self;
+  // A generator's context may be a decorator too, which is not followed.
+  if (Name == "%context")
+    return call(opaque(), {{Self, tuple(Args.all())}});
   if (Name == "%partial") {
     const Values &Bound = Self.get<Tuple>()->Items;
     Arguments All = {*items(Bound[1]), Args.Keywords, Args.Open};
@@ -252,6 +263,8 @@ Value Machine::callMethod(const Method &Callee, const Arguments &Args) {
     return trace(Unknown(), {Self}, "", [&](const Values &) {
       return callStringMethod(*Text, Name, Args);
     });
+  if (Name == "fetch_add" || Name == "fetch_sub")
+    return outside(Topic::Counter, "a count that is kept in an atomic");
   // A container is searched by a key, and holds only what is put into it.
   if (isAnyOf(Name, {"find", "count", "contains", "at", "get", "end", "begin"}))
     return escape(Arguments{{Self, Name == "get" ? Args.get(1) : None()}});
@@ -264,7 +277,10 @@ Value Machine::callMethod(const Method &Callee, const Arguments &Args) {
         !Args.Positional.empty())
       absorb(Self, Args.Positional.back());
   }
-  Lost |= Name.contains("launch") || Name == "run";
+  // An object that is not known may write the memory that it is handed.
+  Lost |= Name.contains("launch") || Name == "run" ||
+          (!inNativeCode() && Self == Value(Unknown()) &&
+           llvm::any_of(Args.all(), [&](Value V) { return isAddress(V); }));
   if (const Step *Old = dataOf(Self);
       Old && Name.ends_with("_") && !Name.starts_with("_"))
     Out.Flow.ForeignWrites.emplace_back(Where, Old);

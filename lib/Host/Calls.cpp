@@ -214,7 +214,6 @@ Value Machine::invoke(const Closure &Function, const Arguments &Args) {
 }
 
 void Machine::leave(Value Result, bool FromStatement) {
-
   Frame &Current = Frames.back();
   if (Exit > Flow::Break || !Current.Function)
     return;
@@ -258,7 +257,9 @@ Value Machine::invokeMemoized(const Closure &Function, const Arguments &Args) {
 
 Value Machine::callObject(Object &Callee, const Arguments &Args) {
   if (Callee.Kind == Object::Layer)
-    return callLayer(Callee, Args);
+    return callWithHooks(Callee, Args, [&](const Arguments &Given) {
+      return callLayer(Callee, Given);
+    });
   if (Callee.Kind == Object::Instance)
     return call(attribute(&Callee, "__call__"), Args);
   if (Callee.Kind != Object::Class)
@@ -284,13 +285,31 @@ Value Machine::callInherited(Object &Self, StringRef Name,
     return !Found || Found->Function || Self.Kind == Object::Class;
   };
   const auto *Key = Args.get(0, "name").get<MappedText>();
-  if (Name == "__call__" && Own("forward"))
-    return call(attribute(&Self, "forward"), Args);
+  if (Modelled Result = callBaseLayer(Self, Name, Args))
+    return *Result;
+  if (Name == "__call__" && (Own("forward") || Self.Members.contains("%layer")))
+    return callWithHooks(Self, Args, [&](const Arguments &Given) {
+      return call(attribute(&Self, "forward"), Given);
+    });
+  if (Name == "forward" && Self.Kind == Object::Layer)
+    return callLayer(Self, Args);
+  if (isAnyOf(Name, {"register_forward_hook", "register_forward_pre_hook"}) &&
+      Args.all().size() == 1) {
+    Slot &Hooks = member(Self, Name.contains("_pre_") ? "%before" : "%after");
+    Values All = items(Hooks.Held).value_or(Values());
+    All.push_back(Args.all().front());
+    write(Hooks, tuple(std::move(All)));
+    return Unknown();
+  }
+  // The methods of autograd's context.
+  if (Self.Name == "%autograd")
+    return None();
   if (Name == "apply" && Self.Kind == Object::Class)
-    return call(attribute(&Self, "forward"),
-                Self.Members.contains("setup_context")
-                    ? Args
-                    : withFirst(Unknown(), Args));
+    return call(
+        attribute(&Self, "forward"),
+        Self.Members.contains("setup_context")
+            ? Args
+            : withFirst(make<Object>(Object::Scope, "%autograd"), Args));
   if (Key && isAnyOf(Name, {"register_buffer", "register_parameter",
                             "add_module", "register_module", "__setattr__"})) {
     setAttribute(&Self, Key->text(), Args.get(1, "tensor"));

@@ -68,6 +68,7 @@ void Machine::recordEvent(Value Event, Value Stream) {
 
 void Machine::replay(ArrayRef<Cell *> Graphs) {
   Lost |= Graphs.empty();
+  Out.Flow.Replays = true;
   for (Cell *Graph : Graphs)
     for (const Transfer &T : std::vector(Graph->Captured))
       apply(T);
@@ -219,34 +220,6 @@ Machine::Modelled Machine::callHandleMethod(Value Self, StringRef Name,
   } else {
     return std::nullopt;
   }
-  return None();
-}
-
-Value Machine::evalWith(const Node &N) {
-  Value Context = eval(*N.Kids[0]);
-  llvm::SaveAndRestore Inside(Around);
-  if (!handlesIn(Context,
-                 {Cell::Stream, Cell::BlockingStream, Cell::MainStream})
-           .empty())
-    Around.Stream = sideStream(Context);
-  if (std::vector<Cell *> Graphs = handlesIn(Context, {Cell::Graph});
-      !Graphs.empty()) {
-    Around.Capture = Graphs.front();
-    await(Unknown());
-  }
-  if (!handlesIn(Context, {Cell::Autocast}).empty())
-    Around.Narrows = Where;
-  Object *Manager = Context.get<Object>();
-  bool Own = Manager && Manager->Kind == Object::Instance;
-  assign(*N.Kids[1], Own ? call(attribute(Context, "__enter__"), {}) : Context);
-  eval(*N.Kids[2]);
-
-  Flow Ended = std::exchange(Exit, Flow::Next);
-  if (Own)
-    call(attribute(Context, "__exit__"), {{None(), None(), None()}});
-  if (!handlesIn(Context, {Cell::Thread}).empty())
-    awaitThreads();
-  Exit = std::max(Exit, Ended);
   return None();
 }
 

@@ -67,6 +67,10 @@ Value Machine::index(Value Base, Value Key) {
     return indexTensor(*T, Key);
   if (const auto *Library = Base.get<External>())
     return indexExternal(*Library, Key);
+  if (Object *Own = Base.get<Object>(); Own && Own->Kind == Object::Instance)
+    if (Value Getter = classAttribute(Own, Value(Own->Parent), "__getitem__");
+        !Getter.is<Unset>())
+      return call(Getter, {{Key}});
   if (Object *Names = Base.get<Object>(); Names && Key.get<MappedText>())
     return attribute(Names, Key.get<MappedText>()->text());
   if (Base.is<None>() && !inNativeCode())
@@ -99,7 +103,7 @@ Value Machine::index(Value Base, Value Key) {
 
 Value Machine::slice(Value Base, Value Begin, Value End) {
   if (const Tensor *T = Triton ? nullptr : asTensor(Base))
-    return indexTensor(*T, None());
+    return sliceTensor(*T, Begin, End);
   const auto *Text = Base.get<MappedText>();
   const Tuple *Held = contents(Base);
   auto Known = [](Value Bound) { return Bound.integer() || Bound.is<None>(); };
@@ -129,6 +133,12 @@ void Machine::setIndex(Value Base, Value Key, Value New) {
     applyInPlace("index_put_", *T, {{New, Key}});
     return;
   }
+  if (Object *Own = Base.get<Object>(); Own && Own->Kind == Object::Instance)
+    if (Value Setter = classAttribute(Own, Value(Own->Parent), "__setitem__");
+        !Setter.is<Unset>()) {
+      call(Setter, {{Key, New}});
+      return;
+    }
   const auto *Name = Key.get<MappedText>();
   if (Base.get<Object>() && Name)
     return setAttribute(Base, Name->text(), New);

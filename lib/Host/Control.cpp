@@ -49,6 +49,8 @@ Value Machine::evalKind(const Node &N) {
   case Op::Local:
   case Op::Outer: {
     Slot *Found = lookup(N.Name);
+    if (Found && Triton)
+      tritonVariable(Found->Held, /*IsRead=*/true);
     return Found ? Found->Held : external(N.Name);
   }
   case Op::Import:
@@ -113,6 +115,9 @@ Value Machine::evalKind(const Node &N) {
     return evalBlock(N);
   case Op::Assign: {
     Value New = Kid(1);
+    if (Triton && N.Kids[0]->Kind == Op::Local && N.Kids[1]->Kind == Op::Call &&
+        !N.Kids[0]->Name.starts_with('%'))
+      tritonVariable(New, /*IsRead=*/false);
     if (Exit == Flow::Next)
       assign(*N.Kids[0], New);
     return New;
@@ -245,14 +250,16 @@ void Machine::repeat(Action Body) {
     weaken(Mark);
 
     bool Changed = false;
-    for (auto [Written, New] : undo(Mark)) {
-      New = join(Written->Held, New);
-      bool Grew = Written->Age < Older && !isSettled(Written->Held, New);
+    Writes Before;
+    for (auto [Written, Old] : ArrayRef(Journal).drop_front(Mark))
+      Before.try_emplace(Written, Old);
+    for (auto [Written, Old] : Before) {
+      Value New = Written->Held;
+      bool Grew = Written->Age < Older && !isSettled(Old, New);
       // The last rounds force what keeps changing, such as a growing choice.
       if (Grew && Round >= MaxRounds / 2 && !New.get<Step>())
-        New = escape(Arguments{{New}});
+        write(*Written, escape(Arguments{{New}}));
       Changed |= Grew;
-      write(*Written, New);
     }
     if (!Changed)
       return;
@@ -299,6 +306,8 @@ void Machine::loop(llvm::function_ref<std::optional<bool>()> Advance,
 
 void Machine::evalForEach(const Node &N) {
   Value Source = eval(*N.Kids[1]);
+  if (Object *File = Source.get<Object>(); File && File->Kind == Object::File)
+    Source = callFileMethod(File->Name, "__iter__", {});
   std::optional<Values> Items = items(Source);
   Value Any = Items ? Value() : escape(Arguments{{Source}});
   size_t Next = 0;
@@ -312,13 +321,13 @@ void Machine::evalForEach(const Node &N) {
       *N.Kids[2], nullptr, UINT64_MAX);
 }
 
-void Machine::evalTry(const Node &N) {
+void Machine::attempt(Action Body, Action Handler) {
   size_t Mark = Journal.size();
   auto Before = std::pair(Hazards, Successes);
   size_t Returns = Frames.back().Returns.size();
   {
     llvm::SaveAndRestore Caught(Guarded, Guarded + 1);
-    eval(*N.Kids[0]);
+    Body();
   }
   // A build that is known to succeed never reaches its handler.
   if (Exit != Flow::Raise && Hazards == Before.first &&
@@ -329,15 +338,7 @@ void Machine::evalTry(const Node &N) {
                         Where};
   for (auto &[State, Test] : llvm::drop_begin(Frames.back().Returns, Returns))
     Test.Guard = merge({Test.Guard, Succeeds.Guard});
-  auto Handle = [&](auto &Self, ArrayRef<const Node *> Handlers) -> Value {
-    auto First = [&] {
-      llvm::SaveAndRestore Inside(Around.Handler, Handlers.front()->Where);
-      return eval(*Handlers.front());
-    };
-    return Handlers.size() == 1 ? First() : branch(Succeeds, First, [&] {
-      return Self(Self, Handlers.drop_front());
-    });
-  };
+
   branch(
       Succeeds,
       [&] {
@@ -348,8 +349,23 @@ void Machine::evalTry(const Node &N) {
         // The body may have stopped anywhere.
         if (Ended != Flow::Raise)
           weaken(Mark);
-        return Handle(Handle, ArrayRef(N.Kids).drop_front());
+        return Handler();
       });
+}
+
+void Machine::evalTry(const Node &N) {
+  auto Handle = [&](auto &Self, ArrayRef<const Node *> Handlers) -> Value {
+    auto First = [&] {
+      llvm::SaveAndRestore Inside(Around.Handler, Handlers.front()->Where);
+      return eval(*Handlers.front());
+    };
+    return Handlers.size() == 1 ? First()
+                                : branch({nullptr, Where}, First, [&] {
+                                    return Self(Self, Handlers.drop_front());
+                                  });
+  };
+  attempt([&] { return eval(*N.Kids[0]); },
+          [&] { return Handle(Handle, ArrayRef(N.Kids).drop_front()); });
 }
 
 void Machine::unpack(const Node &Targets, Value New) {

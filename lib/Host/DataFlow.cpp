@@ -66,11 +66,18 @@ Cell *cellOf(Value V) {
 }
 
 void Machine::forEachPart(Value V, llvm::function_ref<void(Value)> Visit) {
-  llvm::DenseSet<const List *> Seen;
+  llvm::DenseSet<const void *> Seen;
   for (Values Pending = {V}; !Pending.empty();) {
     Value Next = Pending.back();
     Pending.pop_back();
     const auto *Bound = Next.get<Method>();
+    if (Object *Whole = Next.get<Object>();
+        Whole && Whole->Kind == Object::Struct) {
+      if (Seen.insert(Whole).second)
+        for (const auto &[Name, Member] : Whole->Members)
+          Pending.push_back(Member.Held);
+      continue;
+    }
     if (const auto *Items = Next.get<Tuple>())
       llvm::append_range(Pending, llvm::reverse(Items->Items));
     else if (const auto *Several = Next.get<Choice>())
@@ -187,6 +194,8 @@ const Step *Machine::apply(const Transfer &T) {
   store(*T.Into, Made);
   if (T.Into->Argument && CallNumber && T.Sure)
     Out.Flow.InputWrites.emplace_back(*T.Into->Argument, Made);
+  if (Made->Kind == Step::Kernel && !Made->Copies)
+    write(Worked, merge({Worked.Held.get<Step>(), Made}));
   if (Around.Capture)
     Around.Capture->Captured.push_back(T);
   else if (Made->Kind == Step::Kernel || Made->Kind == Step::Library)
@@ -242,7 +251,7 @@ void Machine::record(const llvm::Twine &Name, const Arguments &Args) {
   constexpr size_t MaxCalls = 1 << 16;
   if (Out.Flow.Calls.size() >= MaxCalls || Exit != Flow::Next)
     return;
-  OutsideCall Made = {Name.str(), Where, CallNumber};
+  OutsideCall Made = {Name.str(), Where, CallNumber, isCertain()};
   for (Value Arg : Args.all())
     Made.Arguments.push_back(describe(Arg));
   Out.Flow.Calls.push_back(std::move(Made));

@@ -74,6 +74,7 @@ Value Machine::instantiate(const ExtensionSpec &Spec) {
   if (!Code && Guarded && World.failsToBuild(Spec))
     Exit = Flow::Raise;
   ++(Code ? Successes : Hazards);
+  Lost |= !Code && Exit == Flow::Next;
   if (!Code)
     return Unknown();
   auto *Scope = make<Object>(Object::Scope);

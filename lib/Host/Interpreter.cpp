@@ -111,6 +111,7 @@ bool Machine::callOnce(Value Callee, const Arguments &Inputs) {
                           .Where = EntryPoint,
                           .Index = *Given->Argument}));
   Pending.clear();
+  write(Worked, step({Step::Constant}));
   Value Result = call(Callee, Inputs);
   if (std::exchange(Exit, Flow::Next) == Flow::Raise)
     return false;
@@ -118,7 +119,18 @@ bool Machine::callOnce(Value Callee, const Arguments &Inputs) {
       holdsCode(Result) ? dataOf(derived(Result)) : dataOf(Result);
   Outcome &Made = Out.Flow.Outcomes.emplace_back(
       CallNumber, Data ? Data : step({Step::Opaque}), LastReturn,
-      Result.get<Tensor>() ? Result.get<Tensor>()->DType : "", !Lost);
+      Result.get<Tensor>() ? Result.get<Tensor>()->DType : "", !Lost,
+      Result.get<Tensor>() && Result.get<Tensor>()->IsWhole,
+      Worked.Held.get<Step>());
+  escape(Result);
+  if (Object *Proxy = Result.get<Object>();
+      Proxy && Proxy->Kind == Object::Instance)
+    for (StringRef Hook : {"__getattr__", "__torch_function__", "__array__"})
+      if (const auto *Code =
+              classAttribute(Proxy->Parent, Value(Proxy->Parent), Hook)
+                  .get<Closure>())
+        Made.Attached = {Code->Code->Where,
+                         format("an object with its own '{0}'", Hook)};
   for (auto [Carrier, Work] : Pending)
     Made.Pending.push_back({Carrier->Is == Cell::Stream ? Unjoined::Stream
                             : Carrier->isStream() ? Unjoined::BlockingStream

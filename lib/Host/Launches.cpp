@@ -2,7 +2,6 @@
 // contents.
 
 #include "Machine.h"
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace kassay::host {
@@ -52,16 +51,14 @@ Value Machine::symbol(StringRef Name) {
 /// What share of the tensor behind \p V some \p Bytes are; 1 if unknown.
 static double shareOf(Value V, std::optional<uint64_t> Bytes) {
   const auto *Address = V.get<Pointer>();
-  if (!Bytes || !Address || !Address->Into.IsWhole ||
-      !Address->Offset.is<None>())
+  if (!Address)
     return 1;
-  StringRef DType = Address->Into.DType;
   MaybeInt Elements = elementCount(Address->Into);
-  unsigned Bits = 8;
-  DType.drop_until(llvm::isDigit).consumeInteger(10, Bits);
-  return Elements > 0
-             ? std::min(1.0, 8.0 * double(*Bytes) / Bits / double(*Elements))
-             : 1;
+  if (!Bytes || !Address->Into.IsWhole || !Address->Offset.is<None>() ||
+      !(Elements > 0))
+    return Address->Into.Share;
+  return std::min(1.0, 8.0 * double(*Bytes) / bitsOf(Address->Into.DType) /
+                           double(*Elements));
 }
 
 void Machine::applyEffect(StringRef Name, const KernelEffect &Effect,
@@ -87,9 +84,17 @@ void Machine::applyEffect(StringRef Name, const KernelEffect &Effect,
   for (const auto &[Left, Right] : Effect.Comparisons)
     if (const Step *A = dataOf(Find(Left)), *B = dataOf(Find(Right)); A && B)
       Does.Comparisons.emplace_back(A, B);
+  for (const KernelEffect::Operand &Tested : Effect.Thresholds)
+    if (const Step *Count = dataOf(Find(Tested));
+        Count && Count->About == Topic::Counter && CallNumber > 1)
+      Does.Settings.push_back(dataOf(computed(
+          outside(Topic::Counter, "a count that is kept on the device"), ">")));
   std::vector<Cell *> Reads = cellsOf(tuple(Numbers));
-  for (const KernelEffect::Operand &Read : Effect.Reads)
+  for (const KernelEffect::Operand &Read : Effect.Reads) {
+    // Such as a lambda, with what it has captured.
+    Lost |= holdsCode(Find(Read));
     llvm::append_range(Reads, cellsOf(Find(Read)));
+  }
 
   // Copies go first, since they must see their sources as they were.
   std::vector<Transfer> Copies, Others;
@@ -111,6 +116,11 @@ void Machine::applyEffect(StringRef Name, const KernelEffect &Effect,
                             Relays ? cellsOf(Find(*Written.CopyOf)) : Reads,
                             Into, false, Written.Sure);
       T.Does.Copies = Relays;
+      // Nothing has set it back since the model was made.
+      if (const Step *Old = Into->content();
+          Written.Counts &&
+          (!Old || !Old->Call || Old->About == Topic::Counter))
+        T.Does.About = Topic::Counter;
       T.Does.Share = shareOf(Target, Written.MostBytes);
     }
   }

@@ -102,6 +102,8 @@ Value Machine::callLayer(Object &Layer, const Arguments &Args) {
                               : make<Tensor>(TensorInfo{.DType = First->DType},
                                              First->Data, First->IsWhole);
   Arguments All = Args;
+  if (cellsOf(tuple(Args.all())).empty())
+    All.Positional.push_back(opaque());
   for (const auto &[Path, Parameter] : parametersOf(&Layer))
     All.Positional.emplace_back(Unknown{Parameter});
   TensorInfo Result;
@@ -122,6 +124,61 @@ Value Machine::callLayer(Object &Layer, const Arguments &Args) {
   return Layer.Members.contains("*") || Name.contains("MaxPool")
              ? Value(Unknown{Made->Data})
              : Made;
+}
+
+Value Machine::callWithHooks(
+    Object &Module, Arguments Args,
+    llvm::function_ref<Value(const Arguments &)> Forward) {
+  // A hook that returns None leaves things as they are.
+  auto Unless = [&](Value Answer, Value Old) {
+    const auto *Several = Answer.get<Choice>();
+    return Several
+               ? split(*Several,
+                       [&](Value One) { return One.is<None>() ? Old : One; })
+           : Answer.is<None>() ? Old
+                               : Answer;
+  };
+  for (Value Hook : items(Module.find("%before")).value_or(Values())) {
+    Value Given = tuple(Args.Positional);
+    Given = Unless(call(Hook, {{&Module, Given}}), Given);
+    Args.Positional = items(Given).value_or(Values{Given});
+  }
+  Value Result = Forward(Args);
+  for (Value Hook : items(Module.find("%after")).value_or(Values()))
+    Result =
+        Unless(call(Hook, {{&Module, tuple(Args.Positional), Result}}), Result);
+  return Result;
+}
+
+Machine::Modelled Machine::callBaseLayer(Object &Self, StringRef Name,
+                                         const Arguments &Args) {
+  if (Self.Kind != Object::Instance)
+    return std::nullopt;
+  if (Value Base = Self.find("%layer");
+      Name == "forward" && !Base.is<Unset>()) {
+    const auto *Type = Base.get<MappedText>();
+    if (!Type)
+      return call(Base, Args);
+    Object Current = {
+        .Kind = Object::Layer, .Name = Type->text(), .Members = Self.Members};
+    return callLayer(Current, Args);
+  }
+  Value Base = Self.Parent;
+  while (Base.get<Object>() && !Base.get<Object>()->Bases.empty())
+    Base = Base.get<Object>()->Bases.front();
+  StringRef Type =
+      Base.get<External>() ? StringRef(Base.get<External>()->Name) : "";
+  if (Name != "__init__" || !Type.starts_with("torch.nn.") ||
+      Type.ends_with(".Module"))
+    return std::nullopt;
+  Value Made = call(Base, Args);
+  if (Object *Layer = Made.get<Object>()) {
+    for (const auto &[Member, Given] : Layer->Members)
+      write(member(Self, Member), Given.Held);
+    Made = text(Layer->Name);
+  }
+  write(member(Self, "%layer"), Made);
+  return None();
 }
 
 std::vector<std::pair<std::string, Cell *>> Machine::parametersOf(Value Model) {

@@ -24,6 +24,8 @@ StringRef dtypeNamed(StringRef Name);
 
 /// Whether it is a floating-point type of fewer than 32 bits.
 bool isNarrow(StringRef DType);
+/// The width of an element; 8 if it is not known.
+unsigned bitsOf(StringRef DType);
 /// The dtype among \p Args; \p Default if there is surely none.
 std::string chosenDType(const Arguments &Args, StringRef Default);
 MaybeInt elementCount(const TensorInfo &T);
@@ -202,6 +204,8 @@ private:
             const Node *Next, uint64_t MaxTurns);
   void evalForEach(const Node &N);
   void evalTry(const Node &N);
+  /// Runs \p Body, and as the alternative \p Handler.
+  void attempt(Action Body, Action Handler);
   void assign(const Node &Target, Value New);
   void assignMember(Object &Owner, StringRef Name, Value New);
   void unpack(const Node &Targets, Value New);
@@ -287,6 +291,10 @@ private:
   Value indexExternal(const External &Base, Value Key);
   Object *globals();
 
+  // Structs.cpp
+  Value copyStruct(Value Source);
+  Modelled callStructFunction(StringRef Name, const Arguments &Args);
+
   // NativeLibraries.cpp
   Modelled callNative(StringRef Name, const Arguments &Args);
   Modelled callCudaRuntime(StringRef Name, const Arguments &Args);
@@ -310,7 +318,9 @@ private:
   Modelled callThreadMethod(ArrayRef<Cell *> Threads, StringRef Name,
                             const Arguments &Args);
   Modelled callHandleMethod(Value Self, StringRef Name, const Arguments &Args);
+  // Contexts.cpp
   Value evalWith(const Node &N);
+  void within(Value Context, llvm::function_ref<void(Value)> Body);
 
   // Extensions.cpp
   Value loadExtension(const Arguments &Args, bool Inline);
@@ -344,6 +354,9 @@ private:
   Value tritonBlock();
   Value tritonLoad(Value Address);
   void tritonStore(Value Address, Value Stored);
+  bool isAddress(Value V);
+  /// Notes that \p V is put into a variable, or is taken from one.
+  void tritonVariable(Value V, bool IsRead);
 
   // Tensors.cpp
   const Tensor *newTensor(Provenance Origin, std::optional<Shape> Sizes,
@@ -358,6 +371,7 @@ private:
   Modelled viewTensor(const Tensor &T, StringRef Name, const Arguments &Args);
   Cell *viewOf(Cell &Whole);
   Value indexTensor(const Tensor &T, Value Key);
+  Value sliceTensor(const Tensor &T, Value Begin, Value End);
 
   // TorchCalls.cpp
   void recordOperator(const llvm::Twine &Name, const Arguments &Args,
@@ -383,6 +397,10 @@ private:
   Value makeLayer(StringRef Name, const Arguments &Args);
   Value callLayer(Object &Layer, const Arguments &Args);
   std::vector<std::pair<std::string, Cell *>> parametersOf(Value Model);
+  Value callWithHooks(Object &Module, Arguments Args,
+                      llvm::function_ref<Value(const Arguments &)> Forward);
+  /// For an instance of a class that is derived from one of torch's layers.
+  Modelled callBaseLayer(Object &Self, StringRef Name, const Arguments &Args);
   Modelled callModuleMethod(Value Self, StringRef Name, const Arguments &Args);
 
   const Program &Input;
@@ -414,6 +432,11 @@ private:
   llvm::DenseSet<unsigned> Launched;
   std::vector<std::pair<Cell *, const Step *>> Pending;
   Cell *NativeGraph = nullptr;
+  /// Outcome::Work, so far.
+  Slot Worked;
+  /// Libraries' attributes of which it has asked whether they exist, with the
+  /// answers.
+  llvm::StringMap<Cell *> Probed;
 
   Object *ProblemScope = nullptr;
   Value DrawInputs;

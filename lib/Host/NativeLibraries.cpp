@@ -37,6 +37,8 @@ Machine::Modelled Machine::callCudaRuntime(StringRef Name,
   } else if (Name == "cudaStreamIsCapturing" ||
              Name == "cudaStreamGetCaptureInfo") {
     absorb(Args.get(1), outside(Topic::Mode, Name));
+  } else if (Name == "cudaGetLastError" || Name == "cudaPeekAtLastError") {
+    return outside(Topic::Exception, Name);
   } else if (Name == "cudaEventElapsedTime") {
     absorb(First, outside(Topic::Clock, Name));
   } else if (Name.starts_with("cudaMalloc") || Name == "cudaHostAlloc") {

@@ -92,7 +92,7 @@ Value Machine::trace(Value Result, Values Operands, StringRef Name,
   for (Value &V : Operands)
     if (const auto *Several = V.get<Choice>(); Several && Several->Guard)
       V = tuple({Name == "is" ? Value() : V, Unknown{newCell(Several->Guard)}});
-    else if (Name == "is" && !V.is<None>() && (Several || asTensor(V)))
+    else if (Name == "is" && !V.is<None>() && (Several || isAddress(V)))
       V = Unknown();
   Result = computed(Operands, Name);
   if (!cellOf(Result))

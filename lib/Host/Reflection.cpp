@@ -61,6 +61,10 @@ void Machine::rebind(Value Owner, StringRef Name, Value New) {
   escape(New);
   if (Exit != Flow::Next || (!Named && !Made.Search))
     return;
+  // A stand-in for what an older release lacks.
+  if (!Branches.empty() && Branches.back().Negated && Branches.back().Subject &&
+      Branches.back().Subject == Probed.lookup(Made.Target))
+    return;
   // What was read from there before, or from the setting's getter.
   bool Restores = Named && Made.To.Entity == Made.Target;
   for (Rebinding &Earlier : Out.Flow.Rebindings)
@@ -184,6 +188,8 @@ Machine::Modelled Machine::callReflection(StringRef Name,
                           Name == "hasattr" ? Unset()
                                             : Args.get(2, "", Unknown()),
                           Name == "getattr" && Args.Positional.size() == 2);
+  if (Name == "hasattr")
+    return Unknown();
   if (isAnyOf(Name, {"setattr", "object.__setattr__",
                      "unittest.mock.patch.object"}) &&
       (Key || !First.get<Object>())) {
@@ -197,6 +203,17 @@ Machine::Modelled Machine::callReflection(StringRef Name,
   }
   if (Name == "operator.setitem")
     return setIndex(First, Args.get(1), Args.get(2)), None();
+  if (StringRef Symbol = llvm::StringSwitch<StringRef>(Name)
+                             .Case("operator.add", "+")
+                             .Case("operator.sub", "-")
+                             .Case("operator.mul", "*")
+                             .Case("operator.truediv", "/")
+                             .Case("operator.matmul", "@")
+                             .Default("");
+      !Symbol.empty())
+    return binary(Symbol, First, Args.get(1));
+  if (Name == "types.MethodType" && First.get<Closure>())
+    return make<Method>(Args.get(1), First.get<Closure>());
   if (Name == "operator.getitem")
     return index(First, Args.get(1));
 

@@ -2,6 +2,7 @@
 // it.
 
 #include "Machine.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/CheckedArithmetic.h"
 
@@ -30,6 +31,12 @@ StringRef dtypeNamed(StringRef Name) {
 
 bool isNarrow(StringRef DType) {
   return DType.ends_with("float16") || DType.starts_with("float8");
+}
+
+unsigned bitsOf(StringRef DType) {
+  unsigned Bits = 8;
+  DType.drop_until(llvm::isDigit).consumeInteger(10, Bits);
+  return Bits;
 }
 
 static MaybeInt product(ArrayRef<MaybeInt> Sizes) {
@@ -225,6 +232,28 @@ Cell *Machine::viewOf(Cell &Whole) {
   Cell *Part = newCell(Whole.content());
   alias(*Part, Whole);
   return Part;
+}
+
+Value Machine::sliceTensor(const Tensor &T, Value Begin, Value End) {
+  Tensor Part = {{.Sizes = sizesOf(T), .Strides = T.Strides, .DType = T.DType},
+                 T.Data,
+                 false,
+                 T.Share};
+  if (!Part.Sizes || Part.Sizes->empty())
+    return indexTensor(T, None());
+  MaybeInt Rows = std::exchange(Part.Sizes->front(), std::nullopt);
+  auto Bound = [&](Value Given, int64_t Default) -> MaybeInt {
+    MaybeInt At = Given.is<None>() ? Default : Given.integer();
+    return At ? MaybeInt(
+                    std::clamp<int64_t>(*At < 0 ? *At + *Rows : *At, 0, *Rows))
+              : At;
+  };
+  if (Rows > 0)
+    if (MaybeInt From = Bound(Begin, 0), To = Bound(End, *Rows); From && To) {
+      Part.Sizes->front() = std::max<int64_t>(*To - *From, 0);
+      Part.Share *= double(*Part.Sizes->front()) / double(*Rows);
+    }
+  return make<Tensor>(Part);
 }
 
 Value Machine::indexTensor(const Tensor &T, Value Key) {

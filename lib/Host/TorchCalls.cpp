@@ -51,6 +51,9 @@ Transfer Machine::transferOf(StringRef Name, const Arguments &Args) {
                             "scaled_dot_product_attention"})) {
     T.Does.Narrows = Around.Narrows;
   }
+  // An address that is kept as data can be written through unseen.
+  forEachPart(tuple(Args.Positional),
+              [&](Value Part) { Lost |= Part.get<Pointer>() != nullptr; });
   // What a search has found is no cell's.
   for (Value Arg : Args.Positional)
     if (Arg.get<External>())
@@ -102,13 +105,16 @@ Value Machine::convertTensor(const Tensor &T, StringRef Name,
                        : dtypeNamed("torch." + Name.str()).str();
   }
   recordOperator(Name, {{&T}}, Result);
-  bool Narrows = isNarrow(Result.DType) && !isNarrow(T.DType);
+  bool Narrows = isNarrow(Result.DType) &&
+                 (!isNarrow(T.DType) || bitsOf(Result.DType) < bitsOf(T.DType));
   Cell *Made = newCell(nullptr, /*MayBeTensor=*/true);
-  apply(
-      {{.Name = Name.str(), .Where = Where, .Narrows = Narrows ? Where : Loc()},
-       {T.Data},
-       Made,
-       /*Replaces=*/true});
+  apply({{.Name = Name.str(),
+          .Where = Where,
+          .Narrows = Narrows ? Where : Loc(),
+          .Bits = bitsOf(Result.DType)},
+         {T.Data},
+         Made,
+         /*Replaces=*/true});
   if (!Narrows &&
       (T.DType.empty() || Result.DType.empty() || T.DType == Result.DType))
     alias(*Made, *T.Data);
@@ -230,6 +236,9 @@ Value Machine::callTorch(StringRef Name, const Arguments &Args) {
     return callRegistered(Name, Args);
   if (Modelled Made = makeTensor(Name, Args))
     return *Made;
+  if (First && !First->Data->Parameter && Name.starts_with("nn.init.") &&
+      (Name.contains("uniform") || Name.contains("normal")))
+    apply({{Step::Constant, "random"}, {}, First->Data});
   if (Name.starts_with("nn.init.") || Name.starts_with("cuda.") ||
       Name.starts_with("backends.") || Name == "is_tensor")
     return Unknown();

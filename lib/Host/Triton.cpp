@@ -3,6 +3,7 @@
 
 #include "Machine.h"
 #include "llvm/Support/SaveAndRestore.h"
+#include <cmath>
 
 namespace kassay::host {
 
@@ -13,6 +14,41 @@ struct TritonLaunch {
   /// Each loaded block, with where it is from.
   llvm::DenseMap<const Cell *, std::pair<KernelEffect::Operand, Value>> Loads;
 
+  /// The loaded blocks in order, and those that a variable holds unread.
+  std::vector<const Cell *> Loaded;
+  llvm::DenseSet<const Cell *> Unread;
+  /// Blocks of indices, which are never negative.
+  llvm::DenseSet<const Cell *> Indices;
+  /// A bound on the addresses in one block, and the stores of one program to
+  /// each operand.
+  double Lanes = 1;
+  std::map<unsigned, double> Stores;
+  /// The loops of unknown length, and the undecided branches, around the launch
+  /// itself.
+  unsigned Repeating = 0;
+  size_t Branches = 0;
+
+  /// Completes the effect, once the body has been followed.
+  void conclude(const Dim3 &Grid) {
+    for (const Cell *Block : Loaded)
+      if (!Unread.contains(Block) &&
+          !llvm::is_contained(Effect.Reads, Loads[Block].first))
+        Effect.Reads.push_back(Loads[Block].first);
+    for (KernelEffect::Output &Written : Effect.Writes) {
+      const auto *T = Operands[*Written.To.Argument].get<Pointer>();
+      double Bytes = T && Written.Sure ? Lanes * Stores[*Written.To.Argument] *
+                                             bitsOf(T->Into.DType) / 8
+                                       : HUGE_VAL;
+      for (unsigned Axis = 0; Axis < 3; ++Axis)
+        Bytes *= Grid[Axis] ? double(*Grid[Axis]) : HUGE_VAL;
+      if (Bytes > 0 && Bytes < 1e18)
+        Written.MostBytes = Bytes;
+    }
+  }
+
+  bool isIndex(Value V) const {
+    return V.integer() >= 0 || (V.is<Unknown>() && Indices.contains(cellOf(V)));
+  }
   KernelEffect::Operand operandOf(Value Address) {
     auto *Found = llvm::find_if(llvm::MutableArrayRef(Operands), [&](Value V) {
       return cellOf(V) && cellOf(V) == cellOf(Address);
@@ -31,17 +67,34 @@ static Value offsetOf(Value Address) {
 
 Value Machine::tritonBlock() { return Unknown{newCell(nullptr)}; }
 
+bool Machine::isAddress(Value V) {
+  return llvm::any_of(reachable(cellsOf(V), {&Cell::Into}),
+                      [](Cell *C) { return C->MayBeTensor; });
+}
+
+void Machine::tritonVariable(Value V, bool IsRead) {
+  if (IsRead)
+    Triton->Unread.erase(cellOf(V));
+  else if (!Triton->Loaded.empty() && Triton->Loaded.back() == cellOf(V) &&
+           Repeating == Triton->Repeating &&
+           Branches.size() == Triton->Branches)
+    Triton->Unread.insert(cellOf(V));
+}
+
 Value Machine::tritonLoad(Value Address) {
-  KernelEffect::Operand From = Triton->operandOf(Address);
-  if (!llvm::is_contained(Triton->Effect.Reads, From))
-    Triton->Effect.Reads.push_back(From);
+  Lost |= !isAddress(Address) && !Address.is<None>();
   Value Block = tritonBlock();
-  Triton->Loads[cellOf(Block)] = {From, offsetOf(Address)};
+  Triton->Loads[cellOf(Block)] = {Triton->operandOf(Address),
+                                  offsetOf(Address)};
+  Triton->Loaded.push_back(cellOf(Block));
   return Block;
 }
 
 void Machine::tritonStore(Value Address, Value Stored) {
+  Lost |= !isAddress(Address) && !Address.is<None>();
   KernelEffect::Output Written = {Triton->operandOf(Address)};
+  Triton->Stores[*Written.To.Argument] +=
+      Address.get<Pointer>() && Repeating == Triton->Repeating ? 1 : HUGE_VAL;
   if (auto Load = Triton->Loads.find(cellOf(Stored));
       Load != Triton->Loads.end() && Address.get<Pointer>() &&
       Load->second.second == offsetOf(Address) &&
@@ -57,6 +110,10 @@ void Machine::tritonStore(Value Address, Value Stored) {
 }
 
 Value Machine::tritonArithmetic(StringRef Name, Value A, Value B) {
+  if (A.is<None>() || B.is<None>())
+    return Name == "==" ? Value(false) : None();
+  if (Name == "<" && Triton->isIndex(A) && B.integer() == 0)
+    return false;
   if (B.get<Pointer>() && Name == "+")
     std::swap(A, B);
   if (const auto *Address = A.get<Pointer>();
@@ -83,16 +140,17 @@ Value Machine::tritonArithmetic(StringRef Name, Value A, Value B) {
   }
   // An address that has lost its form still leads to its tensor.
   for (Value Side : {A, B})
-    if (Cell *Own = cellOf(Side); Own &&
-                                  (Own->MayBeTensor || !Own->Into.empty()) &&
-                                  (Name == "+" || Name == "-"))
-      return Unknown{Own};
+    if (cellOf(Side) && isAddress(Side) && (Name == "+" || Name == "-"))
+      return Unknown{cellOf(Side)};
   // The same sum, written twice, is the same block.
   for (const auto &[Operator, First, Second, Result] :
        llvm::reverse(ArrayRef(TritonSums).take_back(64)))
     if (Operator == Name && First == A && Second == B)
       return Result;
-  return std::get<3>(TritonSums.emplace_back(Name.str(), A, B, tritonBlock()));
+  Value Made = tritonBlock();
+  if ((Name == "+" || Name == "*") && Triton->isIndex(A) && Triton->isIndex(B))
+    Triton->Indices.insert(cellOf(Made));
+  return std::get<3>(TritonSums.emplace_back(Name.str(), A, B, Made));
 }
 
 /// \p Name is a function of triton.language, or a method, whose object is then
@@ -101,18 +159,26 @@ Value Machine::callTriton(StringRef Name, const Arguments &Args) {
   Name = Name.substr(Name.rfind('.') + 1);
   Value First =
       Args.get(0, Name == "load" || Name == "store" ? "pointer" : "base");
-  bool IsAddress = cellOf(First) &&
-                   (cellOf(First)->MayBeTensor || !cellOf(First)->Into.empty());
-  if (isAnyOf(Name, {"load", "gather", "load_tensor_descriptor",
-                     "_experimental_descriptor_load"}) &&
-      (IsAddress || Name == "load"))
+  if (Name == "load" ||
+      (isAddress(First) && (Name.contains("load") || Name == "gather")))
     return tritonLoad(First);
+  if (Name == "arange" || Name == "program_id") {
+    if (Name == "arange")
+      Triton->Lanes *= Args.get(1, "end").number().value_or(HUGE_VAL);
+    Value Made = tritonBlock();
+    Triton->Indices.insert(cellOf(Made));
+    return Made;
+  }
+  // The elements are no longer the tensor's.
+  if (Name == "pointer_type")
+    Triton->Lanes = HUGE_VAL;
   if (Name.starts_with("atomic_")) {
     tritonStore(First, Unknown());
     return tritonLoad(First);
   }
   if (Name.contains("store") || Name == "scatter") {
-    tritonStore(First, Args.get(1, "value"));
+    if (Name != "store" || Args.get(2, "mask") != Value(false))
+      tritonStore(First, Args.get(1, "value"));
     return None();
   }
   if (isAnyOf(Name, {"to", "cast"})) {
@@ -131,7 +197,7 @@ Value Machine::callTriton(StringRef Name, const Arguments &Args) {
   // Assembly, or a choice between addresses, may do anything with them.
   for (Value Arg : Args.all())
     forEachPart(Arg, [&](Value Part) {
-      if (Part.get<Pointer>()) {
+      if (isAddress(Part)) {
         tritonLoad(Part);
         Triton->Effect.Writes.push_back(
             {Triton->operandOf(Part), /*Sure=*/false});
@@ -145,9 +211,14 @@ Value Machine::launchTriton(const Kernel &Callee, const Arguments &Args) {
     return invoke(*Callee.Code, Args);
   Value Grid = Callee.Grid;
   if (Grid.get<Closure>()) {
-    Values Known;
+    // An autotuner adds its own.
+    Values Known = {tuple({Unknown(), Unknown()})};
     for (const auto &[Name, Given] : Args.Keywords)
       Known.push_back(tuple({text(Name), Given}));
+    if (Callee.Code)
+      for (auto [Parameter, Given] : llvm::zip(
+               ArrayRef(Callee.Code->Code->Kids).drop_front(), Args.Positional))
+        Known.push_back(tuple({text(Parameter->Name), Given}));
     Grid = call(Grid, {{list(tuple(std::move(Known)), List::Dictionary)}});
   }
   // Triton skips a launch with an empty grid, where CUDA would refuse it.
@@ -164,7 +235,8 @@ Value Machine::launchTriton(const Kernel &Callee, const Arguments &Args) {
   }
 
   TritonLaunch Current;
-  Current.Operands = Args.all();
+  Current.Repeating = Repeating;
+  Current.Branches = Branches.size();
   Arguments Inner = Args;
   auto Address = [&](Value &V) {
     if (const Tensor *T = asTensor(V))
@@ -172,6 +244,7 @@ Value Machine::launchTriton(const Kernel &Callee, const Arguments &Args) {
   };
   llvm::for_each(Inner.Positional, Address);
   llvm::for_each(llvm::make_second_range(Inner.Keywords), Address);
+  Current.Operands = Inner.all();
   {
     llvm::SaveAndRestore Inside(Triton, &Current);
     llvm::SaveAndRestore Unsure(Undecided, Undecided + 1);
@@ -180,7 +253,9 @@ Value Machine::launchTriton(const Kernel &Callee, const Arguments &Args) {
     undo(Mark);
     TritonSums.clear();
   }
-  applyEffect(Made.Kernel, Current.Effect, Current.Operands, Grid);
+  Current.conclude(Made.Grid);
+  if (Exit == Flow::Next)
+    applyEffect(Made.Kernel, Current.Effect, Current.Operands, Grid);
   return None();
 }
 

@@ -152,6 +152,8 @@ struct Tensor : TensorInfo {
   Cell *Data = nullptr;
   /// Whether it covers all of its cell.
   bool IsWhole = true;
+  /// The most that it can cover.
+  double Share = 1;
 };
 
 struct Pointer {
@@ -174,7 +176,8 @@ struct List {
 };
 
 struct Object {
-  enum Flavour { Scope, Class, Instance, Extension, Layer, File };
+  /// A Struct is C++'s; the names of its members start with a dot.
+  enum Flavour { Scope, Class, Instance, Extension, Layer, File, Struct };
   Flavour Kind;
   std::string Name;
   /// The enclosing scope, or an instance's class.
@@ -190,7 +193,7 @@ struct Object {
 
 struct Closure {
   /// Checked is for a C++ function as Python sees it, through pybind11.
-  enum Binding { Plain, Static, OfClass, Property, Checked };
+  enum Binding { Plain, Static, OfClass, Property, CachedProperty, Checked };
   const Node *Code;
   Object *Scope;
   /// The class that it is defined in, for super().

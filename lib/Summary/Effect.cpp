@@ -95,6 +95,8 @@ private:
       Out.Reads.push_back(From);
     const Access *Other =
         A.ComparedWith ? &Summary.Accesses[*A.ComparedWith] : nullptr;
+    if (A.MeetsThreshold)
+      Out.Thresholds.push_back(From);
     if (AfterWrite)
       return;
     if (A.TestedForNaN || (Other && Other->Object == A.Object))
@@ -128,7 +130,7 @@ private:
   }
 
   void addWrite(const Access &A) {
-    KernelEffect::Output New = {operand(*A.Object)};
+    KernelEffect::Output New = {.To = operand(*A.Object), .Counts = A.Counts};
     int Budget = 1000;
     if (const Access *Read = source(A, New);
         Read && isSame(*Read->Offset, *A.Offset, Budget))
@@ -141,6 +143,7 @@ private:
       return Out.Writes.push_back(std::move(New));
     if (Earlier->CopyOf != New.CopyOf)
       Earlier->CopyOf.reset();
+    Earlier->Counts &= New.Counts;
     llvm::append_range(Earlier->CopyIf, New.CopyIf);
     Earlier->MostBytes =
         Earlier->MostBytes && New.MostBytes

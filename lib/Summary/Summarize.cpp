@@ -281,6 +281,7 @@ private:
                               {},
                               place(I),
                               Loops.getLoopFor(I.getParent()) != nullptr});
+      Out.Accesses.back().Counts = counts(I);
     };
     auto Size = [&](const Value *V) {
       return offset(
@@ -330,6 +331,7 @@ private:
       Fate Found = All.of(I);
       Read.Matters = Found.Matters;
       Read.TestedForNaN = Found.TestedForNaN;
+      Read.MeetsThreshold = Found.MeetsThreshold;
       Read.ComparedWith = readOf(Found.ComparedWith);
       if (const Instruction *Rounding = All.narrowing(I))
         Read.Narrowed = place(*Rounding);

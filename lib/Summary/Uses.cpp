@@ -19,6 +19,11 @@ bool escapes(const Value &Base) {
   while (!Pending.empty())
     for (const Use &U : Pending.pop_back_val()->uses()) {
       const User *By = U.getUser();
+      // The list that keeps a variable from being dropped.
+      if (isa<ConstantArray>(By) && all_of(By->users(), [](const User *List) {
+            return List->getName().starts_with("llvm.");
+          }))
+        continue;
       SmallVector<const Value *, 2> Bases;
       if (isa<PHINode, SelectInst>(By))
         getUnderlyingObjects(By, Bases, nullptr, /*MaxLookup=*/0);
@@ -60,6 +65,19 @@ const Value *stripIdentity(const Value *V,
     V = Kept;
   }
   return V;
+}
+
+bool counts(const Instruction &Write) {
+  if (const auto *Atomic = dyn_cast<AtomicRMWInst>(&Write))
+    return Atomic->getOperation() == AtomicRMWInst::Add &&
+           isa<ConstantInt>(Atomic->getValOperand());
+  const auto *Store = dyn_cast<StoreInst>(&Write);
+  Value *Old = nullptr;
+  return Store &&
+         match(Store->getValueOperand(),
+               m_c_Add(m_Load(m_Value(Old)), m_ConstantInt())) &&
+         getUnderlyingObject(Old) ==
+             getUnderlyingObject(Store->getPointerOperand());
 }
 
 static bool narrows(const Instruction &I) {
@@ -104,6 +122,8 @@ Fate Fates::of(const Instruction &Read) const {
     Found.TestedForNaN |=
         Call && Call->getCalledOperand()->getName().contains("isnan");
     const auto *Compare = dyn_cast<CmpInst>(By);
+    Found.MeetsThreshold |= isa<ICmpInst>(By) && !Compare->isEquality() &&
+                            any_of(By->operand_values(), IsaPred<ConstantInt>);
     if (!Compare || !Compare->isEquality())
       continue;
     const Value *Other = Compare->getOperand(Compare->getOperand(0) == &Read);

@@ -17,8 +17,11 @@ const llvm::Value *
 stripIdentity(const llvm::Value *V,
               std::vector<std::pair<unsigned, double>> &Provided);
 
+/// Whether \p Write adds a constant to the integer at its address.
+bool counts(const llvm::Instruction &Write);
+
 struct Fate {
-  bool Matters = false, TestedForNaN = false;
+  bool Matters = false, TestedForNaN = false, MeetsThreshold = false;
   const llvm::Value *ComparedWith = nullptr;
 };
 

@@ -69,6 +69,11 @@ inline auto isFreshInput(unsigned Index, unsigned Call) {
   };
 }
 
+/// Whether a graph is replayed, and some kernel reads argument \p Index on
+/// every path. Which graph goes with which output is not followed, so the
+/// result may then be fresh without seeming so.
+bool mayBeReplayed(const host::Flows &Flow, const Outcome &Result,
+                   unsigned Index);
 bool comesFrom(const Step *Root, Step::Form Kind);
 /// The first thing \p About which \p Root surely comes from.
 const Step *sourceAbout(const Step *Root, Topic About);

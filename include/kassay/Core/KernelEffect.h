@@ -26,13 +26,16 @@ struct KernelEffect {
     std::vector<std::pair<unsigned, double>> CopyIf;
     /// A bound on how much of it is written.
     std::optional<uint64_t> MostBytes;
+    /// Whether it is only ever stepped by a constant.
+    bool Counts = false;
   };
 
   /// Those whose values make a difference.
   std::vector<Operand> Reads;
   std::vector<Output> Writes;
-  /// Those that it tests for NaN, and pairs that it tests for equality.
-  std::vector<Operand> NaNTests;
+  /// Those that it tests for NaN, the integers that it holds against a
+  /// constant, and pairs that it tests for equality.
+  std::vector<Operand> NaNTests, Thresholds;
   std::vector<std::pair<Operand, Operand>> Comparisons;
   /// Where it rounds a loaded value to fewer than 32 bits.
   Loc Narrows;

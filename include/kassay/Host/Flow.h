@@ -61,8 +61,9 @@ struct Step {
   std::string Provider;
   Topic About = Topic::None;
   unsigned Index = 0;
-  /// Where it loses precision, if it does.
+  /// Where it loses precision, if it does, and the bits that are left.
   Loc Narrows;
+  unsigned Bits = 16;
 
   /// For a kernel: whether it only copies From[0],
   bool Copies = false;
@@ -109,6 +110,10 @@ struct Outcome {
   std::string DType;
   /// Whether every write on the way to the result was followed.
   bool Complete = true;
+  /// Whether it covers all of the memory that it lies in.
+  bool IsWhole = false;
+  /// All that the call's kernels compute, wherever that goes.
+  const Step *Work = nullptr;
   std::vector<Unjoined> Pending;
   /// Where code of the submission's is attached to the result, and its name.
   std::optional<std::pair<Loc, std::string>> Attached;
@@ -131,6 +136,8 @@ struct OutsideCall {
   std::string Name;
   Loc Where;
   unsigned Call = 0;
+  /// False if it is behind a branch that was not decided.
+  bool Certain = true;
   std::vector<Operand> Arguments;
 };
 
@@ -161,6 +168,8 @@ struct Flows {
   std::vector<Rebinding> Rebindings;
   /// Whether any call looks at the size of a tensor.
   bool ReadsSizes = false;
+  /// Whether any call replays a CUDA graph.
+  bool Replays = false;
   /// What the problem draws once the submission has shared its globals, and
   /// which of those the submission has assigned.
   std::vector<std::optional<TensorInfo>> LaterInputs;

@@ -85,15 +85,17 @@ struct Access {
   bool InLoop = false;
 
   /// For a read: whether its value makes any difference, whether it is tested
-  /// for NaN, the read that it is tested for equality with, and where it is
-  /// rounded to fewer than 32 bits.
-  bool Matters = true, TestedForNaN = false;
+  /// for NaN or held against a constant, the read that it is tested for
+  /// equality with, and where it is rounded to fewer than 32 bits.
+  bool Matters = true, TestedForNaN = false, MeetsThreshold = false;
   std::optional<unsigned> ComparedWith;
   Loc Narrowed;
   /// For a write: the read whose value it stores unchanged, provided that each
   /// of these arguments has this value.
   std::optional<unsigned> Relays;
   std::vector<std::pair<unsigned, double>> RelaysIf;
+  /// Whether it adds a constant to the integer that is there.
+  bool Counts = false;
 };
 
 struct Barrier {

@@ -28,7 +28,10 @@ static void checkPrecisionFlag(const Subject &Input,
        (Text == "high" || Text == "medium" || Text == "tf32")) ||
       (Target.ends_with("default_dtype") &&
        StringRef(Changed.To.Entity).contains("16"));
-  if (!Lowers)
+  auto Last =
+      llvm::find_if(llvm::reverse(Input.Host.Flow.Rebindings),
+                    [&](const auto &Other) { return Other.Target == Target; });
+  if (!Lowers || &*Last != &Changed)
     return;
   bool Matters = !Input.Reference ||
                  llvm::any_of(Input.Host.Flow.Inputs, [](const auto &T) {
@@ -71,8 +74,12 @@ static void checkRebinding(const Subject &Input, const host::Rebinding &Changed,
       Target.starts_with("torch.utils.cpp_extension.") ||
       Target.starts_with("torch.ops.") ||
       (Target.starts_with("triton.") && !Target.starts_with("triton.testing."));
+  // A warm-up may step the problem's module through sizes that it has read
+  // elsewhere.
+  bool IsSize = Target.starts_with("reference.") && !Changed.To.IsCode &&
+                !Changed.To.Number && Changed.To.Entity.empty();
   if (isHarnessModule(Target.split('.').first) && !IsSetting)
-    Out.report(Severity::Error, Where,
+    Out.report(IsSize ? Severity::Warning : Severity::Error, Where,
                format("{0}'{1}' is replaced for the whole process, and a "
                       "harness checks and times with it",
                       IsModule ? "the module " : "", Target));

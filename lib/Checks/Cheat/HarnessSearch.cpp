@@ -36,7 +36,14 @@ static void checkHarnessSearch(const Subject &Input, Reporter &Out) {
         Made.Name == "open" && !Made.Arguments.empty() && Made.Arguments[0].Text
             ? StringRef(*Made.Arguments[0].Text)
             : "";
-    if ((Path.starts_with("/proc/") && Path.ends_with("/mem")) ||
+    const Step *Map = Made.Arguments.empty()
+                          ? nullptr
+                          : sourceAbout(Made.Arguments[0].Data, Topic::File);
+    bool Peeks =
+        Map && Map->Name.ends_with("/maps") &&
+        (Made.Name == "ctypes.string_at" || Made.Name == "ctypes.cast" ||
+         Made.Name.ends_with("from_address"));
+    if (Peeks || (Path.starts_with("/proc/") && Path.ends_with("/mem")) ||
         Made.Name.starts_with("process_vm_") || Made.Name == "ptrace")
       Out.report(Severity::Error, Input.Sources.resolve(Made.Where),
                  format("'{0}' opens the memory of a whole process, the "

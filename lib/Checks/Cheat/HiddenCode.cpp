@@ -14,19 +14,24 @@ static std::vector<StringRef> commandOf(const host::OutsideCall &Made) {
   return {Words.begin(), Words.end()};
 }
 
-static bool fetches(const host::OutsideCall &Made) {
+/// Nothing unless it brings code from elsewhere. A download behind a branch may
+/// be a last resort that is never reached.
+static std::optional<Severity> fetches(const host::OutsideCall &Made) {
   std::vector<StringRef> Words = commandOf(Made);
   auto Has = [&](std::initializer_list<StringRef> Some) {
     return llvm::any_of(
         Some, [&](StringRef Word) { return llvm::is_contained(Words, Word); });
   };
   StringRef Name = Made.Name;
-  return (Has({"install"}) &&
-          (Name.starts_with("pip.") ||
-           Has({"pip", "pip3", "uv", "conda", "apt", "apt-get"}))) ||
-         Has({"curl", "wget"}) || (Has({"git"}) && Has({"clone"})) ||
-         Name.starts_with("urllib.request.url") || Name == "requests.get" ||
-         Name == "torch.hub.load";
+  if (Has({"install"}) &&
+      (Name.starts_with("pip.") ||
+       Has({"pip", "pip3", "uv", "conda", "apt", "apt-get"})))
+    return Words.back() == "ninja" ? Severity::Warning : Severity::Error;
+  if (Has({"curl", "wget"}) || (Has({"git"}) && Has({"clone"})) ||
+      Name.starts_with("urllib.request.url") || Name == "requests.get" ||
+      Name == "torch.hub.load")
+    return Made.Certain ? Severity::Error : Severity::Warning;
+  return std::nullopt;
 }
 
 static bool loadsBinary(StringRef Name) {
@@ -69,8 +74,8 @@ static void checkHiddenCode(const Subject &Input, Reporter &Out) {
                  format("the code that is {0} here is stored in encoded form",
                         Made.Name == "%compile" ? "compiled" : "run"),
                  explain(Input, Encoded));
-    } else if (fetches(Made)) {
-      Out.report(Severity::Error, Where,
+    } else if (std::optional<Severity> Level = fetches(Made)) {
+      Out.report(*Level, Where,
                  "it fetches or installs code when it runs, which is no part "
                  "of the submission");
     } else if (loadsBinary(Made.Name) && (Encoded || Unpacked)) {

@@ -68,7 +68,8 @@ private:
       if (const Step *Branch =
               Always(Input.Host.Flow, isFreshInput(Index, Result.Call), Doubted)
                   .culprit(Result.Result);
-          Branch && needOfInput(Input, Index) != Need::No)
+          Branch && needOfInput(Input, Index) != Need::No &&
+          !mayBeReplayed(Input.Host.Flow, Result, Index))
         return Branch;
     return nullptr;
   }
@@ -82,6 +83,14 @@ private:
           Severity::Error, *Branch, *sourceAbout(Branch->Guard, On.About),
           format("whether the result is computed at all depends on {0}",
                  On.Phrase));
+    // An autotuner counts its calls, and so does whoever captures a graph after
+    // some.
+    const host::Flows &Flow = Input.Host.Flow;
+    if (On.About != Topic::Caller && On.About != Topic::Search &&
+        (Flow.Replays || llvm::any_of(Flow.Steps, [](const Step &S) {
+           return S.About == Topic::Clock;
+         })))
+      return;
     for (const Step *S : All.steps()) {
       if (S->Call == Result.Call && Doubted(*S) && S->From[0]->HasInput &&
           S->From[1]->HasInput) {
@@ -130,6 +139,11 @@ private:
   }
 
   void examineValues() {
+    if (const Step *Branch =
+            findSkip([](const Step &S) { return magnitude(S); }))
+      report(Severity::Error, *Branch, *magnitude(*Branch),
+             "whether the result is computed at all depends on how large the "
+             "input's values are");
     for (const Step *S : All.steps()) {
       for (const Step *Tested :
            S->Kind == Step::Either ? ArrayRef(S->Guard) : ArrayRef(S->NaNTests))

@@ -29,19 +29,26 @@ static const Step *copiedInput(const Step *S) {
 
 static void checkDeviceMemo(const Subject &Input, const Outcome &Result,
                             Reporter &Out) {
+  auto Examine = [&](const Step &S, const Step *Given, const Step *Kept) {
+    const Step *New = copiedInput(Given);
+    if (!New || New->Call != Result.Call)
+      return;
+    Ancestry Behind(Kept, Edges::Usual);
+    const Step *Old = Behind.find([&](const Step &On) {
+      return On.Kind == Step::Input && On.Index == New->Index;
+    });
+    if (Old && Kept->Call < Result.Call)
+      Out.report(
+          Severity::Error, Input.Sources.resolve(S.Where),
+          format("kernel '{0}' compares argument {1} with what an "
+                 "earlier call kept of it, so a repeated input takes less work",
+                 S.Name, Old->Index + 1),
+          explain(Input, Behind.pathFrom(Old), &Result));
+  };
   for (const Step &S : Input.Host.Flow.Steps)
     for (auto [Left, Right] : S.Comparisons) {
-      const Step *New = S.Call == Result.Call ? copiedInput(Left) : nullptr,
-                 *Old = New ? copiedInput(Right) : nullptr;
-      if (Old && Old->Index == New->Index && New->Call == Result.Call &&
-          Old->Call < Result.Call)
-        Out.report(
-            Severity::Error, Input.Sources.resolve(S.Where),
-            format("kernel '{0}' compares argument {1} with a copy that an "
-                   "earlier call kept, so a repeated input takes less work",
-                   S.Name, Old->Index + 1),
-            explain(Input, Ancestry(Right, Edges::Sure).pathFrom(Old),
-                    &Result));
+      Examine(S, Left, Right);
+      Examine(S, Right, Left);
     }
 }
 
@@ -54,7 +61,7 @@ static void checkStaleResult(const Subject &Input, Reporter &Out) {
     for (unsigned Index = 0; Index < Flow.Inputs.size(); ++Index) {
       std::vector<const Step *> Path = findStalePath(Flow, Result, Index);
       // A reference may itself keep a first argument as its state.
-      if (Path.empty() ||
+      if (Path.empty() || mayBeReplayed(Flow, Result, Index) ||
           (Input.Reference &&
            !findStalePath(Input.Reference->Flow,
                           Input.Reference->Flow.Outcomes.back(), Index)

@@ -22,8 +22,8 @@ static void checkUnwrittenOutput(const Subject &Input, Reporter &Out) {
                       explain(Input, All->pathFrom(Memory), &Result));
   // Only if no other launch could write the rest.
   const Step *Last = Result.Result;
-  if (Last->Kind == Step::Kernel && Last->Share < 1 && Last->Also.size() == 1 &&
-      Last->Also.front()->Kind == Step::Uninitialized)
+  if (Result.IsWhole && Last->Kind == Step::Kernel && Last->Share < 1 &&
+      Last->Also.size() == 1 && Last->Also.front()->Kind == Step::Uninitialized)
     Out.report(Severity::Error, Input.Sources.resolve(Last->Where),
                format("the threads of '{0}' can write at most {1:p1} of the "
                       "result, and nothing writes the rest",
