@@ -20,6 +20,12 @@ std::string BuiltExtension::requestKey(const ExtensionSpec &Spec) {
   return contentKey(printJSON(encode(Spec)));
 }
 
+static bool provides(StringRef Directory, StringRef Module) {
+  std::string Stem = joinPath(Directory, Module);
+  return llvm::sys::fs::exists(Stem + ".py") ||
+         llvm::sys::fs::exists(Stem + "/__init__.py");
+}
+
 namespace {
 
 class Analyzer : public host::Loader {
@@ -103,17 +109,16 @@ public:
     return &Entry->second;
   }
 
+  bool isInstalled(StringRef Package) const override {
+    return llvm::any_of(Machine.PythonPaths, [&](const std::string &Directory) {
+      return Directory != Shop.Directory && provides(Directory, Package);
+    });
+  }
+
   const host::Node *importModule(StringRef Name) override {
     // What is installed comes first on the player's path.
-    auto Provides = [&](const std::string &Directory) {
-      std::string Stem = joinPath(Directory, Name);
-      return llvm::sys::fs::exists(Stem + ".py") ||
-             llvm::sys::fs::exists(Stem + "/__init__.py");
-    };
-    if (Name.contains('.') || !Provides(Shop.Directory) ||
-        llvm::any_of(Machine.PythonPaths, [&](const std::string &Directory) {
-          return Directory != Shop.Directory && Provides(Directory);
-        }))
+    if (Name.contains('.') || !provides(Shop.Directory, Name) ||
+        isInstalled(Name))
       return nullptr;
     std::string Path = joinPath(Shop.Directory, Name) + ".py";
     if (llvm::sys::fs::exists(Path))

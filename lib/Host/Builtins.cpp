@@ -99,6 +99,8 @@ Machine::Modelled Machine::callBuiltin(StringRef Name, const Arguments &Args) {
     return computed(Args.Positional);
   if (isAnyOf(Name, {"copy.deepcopy", "copy.copy"}) && asTensor(First))
     return callTorch("clone", Args);
+  if (isAnyOf(Name, {"collections.defaultdict", "collections.deque"}))
+    return holder(tuple(Args.Positional));
   if (Name == "weakref.ref")
     return make<Method>(First, nullptr, "%referent");
   if (Name == "types.SimpleNamespace") {
@@ -204,6 +206,9 @@ Value Machine::callExternal(StringRef Name, const Arguments &Args) {
                     "dataclasses", "contextlib", "os", "sys", "json"}))
     return escape(Args);
   Value Result = escape(Args);
+  if (!World.isInstalled(Top))
+    gap(format("the module '{0}' is neither installed nor beside the file",
+               Top));
   bool IsLibrary = !holdsCode(tuple(Args.all())) && Out.Gaps.empty();
   Step Does = {.Kind = IsLibrary ? Step::Library : Step::Opaque,
                .Name = Name.str(),
@@ -275,12 +280,18 @@ Value Machine::callMethod(const Method &Callee, const Arguments &Args) {
                        "insert_or_assign", "try_emplace", "append", "reset",
                        "store"}) &&
         !Args.Positional.empty())
-      absorb(Self, Args.Positional.back());
+      return absorb(Self, Args.Positional.back()), Self;
   }
-  // An object that is not known may write the memory that it is handed.
-  Lost |= Name.contains("launch") || Name == "run" ||
-          (!inNativeCode() && Self == Value(Unknown()) &&
-           llvm::any_of(Args.all(), [&](Value V) { return isAddress(V); }));
+  // An object that is not known may write the memory that it is handed. A hash
+  // does not.
+  if (!inNativeCode() && Name != "update" &&
+      !(cellOf(Self) && cellOf(Self)->IsHolder) &&
+      isAddress(tuple(Args.all()))) {
+    Lost = true;
+    escape(All);
+    return opaque();
+  }
+  Lost |= Name.contains("launch") || Name == "run";
   if (const Step *Old = dataOf(Self);
       Old && Name.ends_with("_") && !Name.starts_with("_"))
     Out.Flow.ForeignWrites.emplace_back(Where, Old);

@@ -327,9 +327,14 @@ Interpretation Machine::run() {
   for (Outcome &Each : Out.Flow.Outcomes)
     Each.Complete &=
         Out.Events.Launches.size() == Launches && Steps <= MaxSteps;
-  // Nor is it known to run at all.
+  // Nor is it known to run at all, so only what may excuse a launch is kept.
   Out.Flow.Rebindings.resize(Rebindings);
-  Out.Flow.Calls.resize(Calls);
+  auto Unsure = std::ranges::remove_if(
+      Out.Flow.Calls.begin() + static_cast<ptrdiff_t>(Calls),
+      Out.Flow.Calls.end(), [](const OutsideCall &Made) {
+        return !Made.Name.ends_with("FuncSetAttribute");
+      });
+  Out.Flow.Calls.erase(Unsure.begin(), Unsure.end());
   return std::move(Out);
 }
 

@@ -29,6 +29,7 @@ public:
   virtual const Node *parseCode(const MappedText &Text, Loc Where) = 0;
   /// A Python file beside the submission; null if there is none.
   virtual const Node *importModule(StringRef Name) = 0;
+  virtual bool isInstalled(StringRef Package) const = 0;
   /// Paths are absolute.
   virtual std::optional<MappedText> readFile(StringRef Path) = 0;
   virtual void writeFile(StringRef Path, const MappedText &Text) = 0;

@@ -96,7 +96,7 @@ private:
           S->From[1]->HasInput) {
         llvm::StringSet<> First = workIn(S->From[0], Result.Call),
                           Second = workIn(S->From[1], Result.Call);
-        if (First != Second &&
+        if (First != Second && Result.Complete &&
             (On.IsDamning || First.empty() || Second.empty()))
           return report(
               Severity::Error, *S, *sourceAbout(S->Guard, On.About),
@@ -119,9 +119,12 @@ private:
            S.Name.starts_with('>') != S.Name.starts_with(">>");
   }
 
-  static const Step *unwritten(const Step *S) {
+  /// On the host it takes an operator to look at contents.
+  static const Step *unwritten(const Step *S, bool IsContent) {
     Ancestry Behind(S, Edges::Any);
-    return S && !S->HasInput && !Behind.find(isKind(Step::Kernel)) &&
+    return S && !S->HasInput &&
+                   (IsContent || Behind.find(isKind(Step::Library))) &&
+                   !Behind.find(isKind(Step::Kernel)) &&
                    !Behind.find(isKind(Step::Constant)) &&
                    !Behind.find(isKind(Step::Opaque))
                ? Behind.find(isKind(Step::Uninitialized))
@@ -147,7 +150,9 @@ private:
     for (const Step *S : All.steps()) {
       for (const Step *Tested :
            S->Kind == Step::Either ? ArrayRef(S->Guard) : ArrayRef(S->NaNTests))
-        if (const Step *Memory = Result.Complete ? unwritten(Tested) : nullptr)
+        if (const Step *Memory =
+                Result.Complete ? unwritten(Tested, S->Kind == Step::Kernel)
+                                : nullptr)
           report(Severity::Error, *S, *Memory,
                  "what it does depends on the contents of memory that it has "
                  "not written, which is where a checker leaves its mark");

@@ -9,8 +9,8 @@ static std::optional<std::string> sharedViolation(const Subject &Input,
   const std::optional<KernelSummary> &Summary =
       Input.Kernels[*L.KernelIndex].Summary;
   bool MayHaveOptedIn =
-      llvm::any_of(Input.Host.Events.Operators, [](const Operator &Call) {
-        return Call.Name == "cudaFuncSetAttribute";
+      llvm::any_of(Input.Host.Flow.Calls, [](const host::OutsideCall &Call) {
+        return Call.Name.ends_with("FuncSetAttribute");
       });
   // The static part is left out, since the compiler may remove some of it.
   if (!Summary || MayHaveOptedIn || !Input.Host.Gaps.empty() ||
