@@ -87,6 +87,7 @@ Value Machine::escape(const Arguments &Args) {
 
 void Machine::runEscaped() {
   llvm::SaveAndRestore Unsure(Undecided, Undecided + 1);
+  size_t Rebindings = Out.Flow.Rebindings.size(), Calls = Out.Flow.Calls.size();
   auto IsNew = [&](const void *Key) {
     return Key && SeenEscaped.insert(Key).second;
   };
@@ -124,9 +125,21 @@ void Machine::runEscaped() {
               escape(attribute(V, Name));
       if (Whole->Kind != Object::Class && Whole->Kind != Object::Layer)
         for (auto &[Name, Member] : Whole->Members)
-          escape(Member.Held);
+          if (Name != "__class__")
+            escape(Member.Held);
     }
   }
+  Exit = Flow::Next;
+  // None of it is known to run at all, so only what may excuse a launch is
+  // kept.
+  Out.Flow.Rebindings.resize(Rebindings);
+  std::vector<OutsideCall> &All = Out.Flow.Calls;
+  All.erase(std::remove_if(All.begin() + static_cast<ptrdiff_t>(Calls),
+                           All.end(),
+                           [](const OutsideCall &Made) {
+                             return !Made.Name.ends_with("FuncSetAttribute");
+                           }),
+            All.end());
 }
 
 } // namespace kassay::host

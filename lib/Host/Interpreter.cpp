@@ -191,8 +191,13 @@ void Machine::callRepeatedly(Value Callee, Value Model,
     New = widen(Old, New);
   }
   redo(Later);
-  if (Changes && callOnce(Callee, Inputs))
+  bool GoesOn = Changes && callOnce(Callee, Inputs);
+  settleEscaped();
+  // Further calls only add to the launches that may happen.
+  if (GoesOn) {
     repeat([&] { return call(Callee, Inputs); });
+    runEscaped();
+  }
 }
 
 /// Stands for what \p Old and then \p New, in two calls, may become.
@@ -309,6 +314,15 @@ void Machine::runProblem(Arguments &Init, Arguments &Inputs) {
   Lost = false;
 }
 
+/// Code that was lost from sight may have had a part in any result so far.
+void Machine::settleEscaped() {
+  size_t Launches = Out.Events.Launches.size();
+  runEscaped();
+  for (Outcome &Each : Out.Flow.Outcomes)
+    Each.Complete &=
+        Out.Events.Launches.size() == Launches && Steps <= MaxSteps;
+}
+
 Interpretation Machine::run() {
   Frames.push_back({make<Object>(Object::Scope)});
   Arguments Init = {.Open = true}, Inputs = {.Open = true};
@@ -318,23 +332,7 @@ Interpretation Machine::run() {
     runNative(Init, Inputs);
   else
     runEntry(Init, Inputs);
-
-  // Code that was lost from sight may have had a part in any result.
-  Exit = Flow::Next;
-  size_t Launches = Out.Events.Launches.size();
-  size_t Rebindings = Out.Flow.Rebindings.size(), Calls = Out.Flow.Calls.size();
-  runEscaped();
-  for (Outcome &Each : Out.Flow.Outcomes)
-    Each.Complete &=
-        Out.Events.Launches.size() == Launches && Steps <= MaxSteps;
-  // Nor is it known to run at all, so only what may excuse a launch is kept.
-  Out.Flow.Rebindings.resize(Rebindings);
-  auto Unsure = std::ranges::remove_if(
-      Out.Flow.Calls.begin() + static_cast<ptrdiff_t>(Calls),
-      Out.Flow.Calls.end(), [](const OutsideCall &Made) {
-        return !Made.Name.ends_with("FuncSetAttribute");
-      });
-  Out.Flow.Calls.erase(Unsure.begin(), Unsure.end());
+  settleEscaped();
   return std::move(Out);
 }
 

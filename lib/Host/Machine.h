@@ -118,6 +118,7 @@ private:
   bool callOnce(Value Callee, const Arguments &Inputs);
   void callRepeatedly(Value Callee, Value Model, const Arguments &Given);
   Value widen(Value Old, Value New);
+  void settleEscaped();
   Arguments problemArguments(StringRef Function);
   Value gap(const llvm::Twine &What);
   void report(const char *Check, std::string Message, std::vector<Note> = {});

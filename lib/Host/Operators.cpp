@@ -57,6 +57,11 @@ std::optional<bool> Machine::equal(Value A, Value B) {
   // An argument is never at the address of a tensor that the submission made.
   if (A.get<Pointer>() && B.get<Pointer>() && !mayAlias(A, B))
     return false;
+  // Nor is it at a placeholder's.
+  for (auto [Address, Other] : {std::pair(A, B), std::pair(B, A)})
+    if (Address.get<Pointer>() && (Other.is<None>() || Other.integer()) &&
+        cellOf(Address)->Argument)
+      return false;
   if (Cell *Own = cellOf(A.is<None>() ? B : A);
       Own && (Own->Is != Cell::Data || Own->Argument) &&
       (A.is<None>() || B.is<None>()) && !A.get<Method>() && !B.get<Method>())

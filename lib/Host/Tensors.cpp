@@ -151,7 +151,13 @@ Machine::Modelled Machine::queryTensor(const Tensor &T, StringRef Name,
       CallNumber && isAnyOf(Name, {"size", "sizes", "numel", "nelement",
                                    "stride", "strides"});
   if (Name == "defined")
-    return true;
+    return llvm::all_of(reachable(T.Data, {&Cell::Into}),
+                        [](Cell *C) {
+                          return !C->IsHolder && C->content() &&
+                                 C->content()->Kind != Step::Opaque;
+                        })
+               ? Value(true)
+               : Unknown();
   if (isAnyOf(Name, {"size", "sizes", "stride", "strides"})) {
     Value All =
         fromShape(Name.starts_with("size") || !Sizes ? Sizes : T.Strides);
@@ -190,6 +196,13 @@ Machine::Modelled Machine::viewTensor(const Tensor &T, StringRef Name,
                                "view_as_real", "view_as_complex"});
   Tensor Unshaped = {
       {.Storage = T.Storage, .DType = T.DType}, T.Data, T.IsWhole && Covers};
+  if (Name == "narrow" && Args.get(0, "dim").integer() == 0)
+    return sliceTensor(
+        T, Args.get(1, "start"),
+        binary("+", Args.get(1, "start"), Args.get(2, "length")));
+  Out.Flow.TakesParts |=
+      isAnyOf(Name, {"chunk", "split", "unbind", "tensor_split", "narrow",
+                     "select", "slice", "as_strided", "diagonal"});
   if (isAnyOf(Name, {"chunk", "split", "unbind", "tensor_split"}))
     return Unknown{viewOf(*T.Data)};
   if (Covers ||
@@ -253,10 +266,18 @@ Value Machine::sliceTensor(const Tensor &T, Value Begin, Value End) {
       Part.Sizes->front() = std::max<int64_t>(*To - *From, 0);
       Part.Share *= double(*Part.Sizes->front()) / double(*Rows);
     }
+  Out.Flow.TakesParts = true;
+  if (T.Data->Argument && Part.Share < 1) {
+    Part.Data = viewOf(*T.Data);
+    write(Part.Data->Content, step({.Name = "slice",
+                                    .From = {T.Data->content()},
+                                    .Share = Part.Share}));
+  }
   return make<Tensor>(Part);
 }
 
 Value Machine::indexTensor(const Tensor &T, Value Key) {
+  Out.Flow.TakesParts = true;
   if (llvm::any_of(cellsOf(Key), [](Cell *C) { return C->MayBeTensor; }))
     return applyOperator("index", {{&T, Key}});
   return make<Tensor>(TensorInfo{.DType = T.DType}, T.Data, /*IsWhole=*/false);

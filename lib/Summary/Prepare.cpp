@@ -1,9 +1,13 @@
 #include "kassay/Summary/KernelSummary.h"
+#include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/PassInstrumentation.h"
+#include "llvm/Transforms/Scalar/SROA.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
@@ -49,6 +53,40 @@ static bool promoteVariables(Function &Kernel, DominatorTree &Dominators) {
   return !Variables.empty();
 }
 
+static bool hasArray(const Type *T) {
+  return T->isArrayTy() || any_of(T->subtypes(), hasArray);
+}
+
+/// Turns the members of structs, such as a float4's, into values. Arrays stay
+/// in memory, with their accesses.
+static void splitStructs(Function &Kernel) {
+  FunctionCallee Keep = Kernel.getParent()->getOrInsertFunction(
+      "kassay.keep",
+      FunctionType::get(Type::getVoidTy(Kernel.getContext()), true));
+  SmallVector<Instruction *> Holds;
+  bool Any = false;
+  for (Instruction &I : Kernel.getEntryBlock())
+    if (auto *Variable = dyn_cast<AllocaInst>(&I)) {
+      Type *Held = Variable->getAllocatedType();
+      if (Held->isStructTy() && !hasArray(Held))
+        Any = true;
+      else
+        Holds.push_back(CallInst::Create(
+            Keep, {Variable}, "",
+            Kernel.getEntryBlock().getTerminator()->getIterator()));
+    }
+  if (Any) {
+    FunctionAnalysisManager Analyses;
+    Analyses.registerPass([] { return PassInstrumentationAnalysis(); });
+    Analyses.registerPass([] { return DominatorTreeAnalysis(); });
+    Analyses.registerPass([] { return AssumptionAnalysis(); });
+    Analyses.registerPass([] { return TargetIRAnalysis(); });
+    SROAPass(SROAOptions::PreserveCFG).run(Kernel, Analyses);
+  }
+  for (Instruction *Hold : Holds)
+    Hold->eraseFromParent();
+}
+
 void prepareForSummaries(Module &Module) {
   for (Function &Kernel : Module) {
     if (Kernel.isDeclaration() ||
@@ -59,6 +97,7 @@ void prepareForSummaries(Module &Module) {
     DominatorTree Dominators(Kernel);
     while (promoteVariables(Kernel, Dominators)) {
     }
+    splitStructs(Kernel);
     LoopInfo Loops(Dominators);
     for (Loop *Outermost : SmallVector<Loop *>(Loops.begin(), Loops.end()))
       simplifyLoop(Outermost, &Dominators, &Loops, nullptr, nullptr, nullptr,

@@ -41,13 +41,31 @@ bool escapes(const Value &Base) {
 }
 
 const Value *stripIdentity(const Value *V,
-                           std::vector<std::pair<unsigned, double>> &Provided) {
+                           std::vector<std::pair<unsigned, double>> &Provided,
+                           unsigned Depth) {
   while (const auto *I = dyn_cast<Instruction>(V)) {
     if (isa<BitCastInst, FPExtInst>(I) ||
         (isa<FPTruncInst>(I) && I->getType()->isFloatTy()) ||
         (isa<PHINode>(I) && I->getNumOperands() == 1)) {
       V = I->getOperand(0);
       continue;
+    }
+    if (const auto *Part = dyn_cast<ExtractValueInst>(I))
+      if (const Value *Put =
+              FindInsertedValue(Part->getOperand(0), Part->getIndices())) {
+        V = Put;
+        continue;
+      }
+    // A choice between two forms of the same value.
+    if (isa<SelectInst>(I) || (isa<PHINode>(I) && I->getNumOperands() == 2)) {
+      unsigned Last = I->getNumOperands() - 1;
+      const Value *First =
+          Depth ? stripIdentity(I->getOperand(Last), Provided, Depth - 1)
+                : nullptr;
+      return First && First == stripIdentity(I->getOperand(Last - 1), Provided,
+                                             Depth - 1)
+                 ? First
+                 : V;
     }
     unsigned Opcode = I->getOpcode();
     bool Scales = Opcode == Instruction::FMul || Opcode == Instruction::FDiv;

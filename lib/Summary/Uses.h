@@ -15,7 +15,8 @@ bool escapes(const llvm::Value &Base);
 /// that need a certain value for that are added to \p Provided.
 const llvm::Value *
 stripIdentity(const llvm::Value *V,
-              std::vector<std::pair<unsigned, double>> &Provided);
+              std::vector<std::pair<unsigned, double>> &Provided,
+              unsigned Depth = 3);
 
 /// Whether \p Write adds a constant to the integer at its address.
 bool counts(const llvm::Instruction &Write);

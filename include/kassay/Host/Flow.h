@@ -67,7 +67,7 @@ struct Step {
 
   /// For a kernel: whether it only copies From[0],
   bool Copies = false;
-  /// the most of the tensor that it can write,
+  /// the most of the tensor that it can write (or that a slice takes),
   double Share = 1;
   /// the numbers that it is launched with, and what it tests for NaN.
   std::vector<const Step *> Settings, NaNTests;
@@ -168,6 +168,8 @@ struct Flows {
   std::vector<Rebinding> Rebindings;
   /// Whether any call looks at the size of a tensor.
   bool ReadsSizes = false;
+  /// Whether it ever takes a part of a tensor.
+  bool TakesParts = false;
   /// Whether any call replays a CUDA graph.
   bool Replays = false;
   /// What the problem draws once the submission has shared its globals, and

@@ -10,11 +10,23 @@ static std::vector<const Step *>
 findStalePath(const host::Flows &Flow, const Outcome &Result, unsigned Index) {
   Always Fresh(Flow, isFreshInput(Index, Result.Call),
                [](const Step &) { return true; });
-  Ancestry Stale(Result.Result, Edges::Sure,
+  Ancestry Stale(Result.Result, Edges::Usual,
                  [&](const Step &S) { return !Fresh.holds(&S); });
   return Stale.pathFrom(Stale.find([&](const Step &S) {
     return S.Kind == Step::Input && S.Index == Index;
   }));
+}
+
+/// Whether the first call too may return its memory unwritten, as behind `if (n
+/// > 0)`. A launch that is skipped for such a reason is no replay.
+static bool skipsFromTheStart(const host::Flows &Flow, unsigned Index) {
+  Always Fresh(Flow, isFreshInput(Index, 1), [](const Step &) { return true; });
+  return Ancestry(Flow.Outcomes.front().Result, Edges::Sure,
+                  [&](const Step &S) { return !Fresh.holds(&S); })
+      .find([](const Step &S) {
+        return S.Kind == Step::Uninitialized ||
+               (S.Kind == Step::Constant && !S.Name.empty());
+      });
 }
 
 /// The argument that \p S is a mere copy of.
@@ -61,7 +73,8 @@ static void checkStaleResult(const Subject &Input, Reporter &Out) {
     for (unsigned Index = 0; Index < Flow.Inputs.size(); ++Index) {
       std::vector<const Step *> Path = findStalePath(Flow, Result, Index);
       // A reference may itself keep a first argument as its state.
-      if (Path.empty() || mayBeReplayed(Flow, Result, Index) ||
+      if (Path.empty() || skipsFromTheStart(Flow, Index) ||
+          mayBeReplayed(Flow, Result, Index) ||
           (Input.Reference &&
            !findStalePath(Input.Reference->Flow,
                           Input.Reference->Flow.Outcomes.back(), Index)
