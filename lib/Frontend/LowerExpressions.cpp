@@ -384,6 +384,12 @@ const Node *CppLowering::lowerExpression(const Expr &E, bool OnlyRead) {
   if (const auto *Reference = dyn_cast<DeclRefExpr>(&E)) {
     if (const auto *Function = dyn_cast<FunctionDecl>(Reference->getDecl()))
       return reference(*Function);
+    // A structured binding stands for any part of the whole.
+    if (const auto *Binding = dyn_cast<BindingDecl>(Reference->getDecl())) {
+      const auto &Whole = *llvm::cast<VarDecl>(Binding->getDecomposedDecl());
+      Aliased.insert(Whole.getCanonicalDecl());
+      return make(Op::Opaque, {variable(Whole, Op::Local)});
+    }
     const auto *Variable = dyn_cast<VarDecl>(Reference->getDecl());
     if (isModule(E.getType()) && isa_and_present<ParmVarDecl>(Variable))
       return make(Op::Opaque, {call("%export", {})});

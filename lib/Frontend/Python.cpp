@@ -278,7 +278,10 @@ private:
       return make(Op::Opaque);
     if (Kind == "Yield" || Kind == "YieldFrom" || Kind == "Await") {
       Yields = true;
-      return make(Op::Opaque, {lower(T["value"])});
+      return make(Op::Opaque,
+                  {make(Op::Call,
+                        {make(Op::Attribute, {variable("%yielded")}, "append"),
+                         lower(T["value"])})});
     }
     return nullptr;
   }
@@ -470,8 +473,11 @@ private:
             IsContext ? upToYield(T["body"].list(), {}, nullptr) : nullptr)
       Body = Half;
     else if (IsGenerator)
-      Body = make(Op::Block,
-                  {perhaps(Body), make(Op::Return, {make(Op::Opaque)})});
+      Body =
+          make(Op::Block,
+               {assign(variable("%yielded"), make(Op::List)),
+                perhaps(make(Op::Call, {make(Op::Function, {Body})})),
+                make(Op::Return, {make(Op::Opaque, {variable("%yielded")})})});
     Kids.insert(Kids.begin(), Body);
     return make(Op::Function, std::move(Kids), T["name"].text());
   }

@@ -101,6 +101,17 @@ Machine::Modelled Machine::callBuiltin(StringRef Name, const Arguments &Args) {
     return callTorch("clone", Args);
   if (isAnyOf(Name, {"collections.defaultdict", "collections.deque"}))
     return holder(tuple(Args.Positional));
+  if (Name == "operator.attrgetter" && First.get<MappedText>())
+    return make<Method>(First, nullptr, "%getter");
+  if (Name == "iter" && !isAddress(First))
+    return Unknown{
+        newCell(step({.Name = "iter", .From = {dataOf(escape(Args))}}))};
+  // An iterator that outlasts a call counts the calls.
+  if (const Step *Source = Name == "next" ? dataOf(First) : nullptr;
+      Source && Source->Name == "iter" && Source->Call < CallNumber)
+    return escape(Arguments{
+        {tuple(Args.all()),
+         outside(Topic::Counter, "an iterator that moves on in each call")}});
   if (Name == "weakref.ref")
     return make<Method>(First, nullptr, "%referent");
   if (Name == "types.SimpleNamespace") {
@@ -158,8 +169,13 @@ Machine::Modelled Machine::callBuiltin(StringRef Name, const Arguments &Args) {
     record(Name, Args);
   if (isAnyOf(Name, {"print", "isinstance", "callable", "id", "repr", "type"}))
     return Unknown();
-  if (Name == "len" && !items(First))
+  if (Name == "len" && !items(First)) {
+    // What a list holds says nothing of its length, unless it grows.
+    for (Cell *Part : reachable(cellsOf(First), {&Cell::Into}))
+      if (Part->content() && Part->content()->About == Topic::Counter)
+        return computed(Value(Unknown{Part}));
     return computed(First.get<List>() ? Value() : First);
+  }
   return std::nullopt;
 }
 
@@ -195,6 +211,11 @@ Value Machine::callExternal(StringRef Name, const Arguments &Args) {
   record(Name, Args);
   ++Hazards;
 
+  if (inNativeCode() && (isAnyOf(Name, {"swap", "exchange", "copy", "copy_n",
+                                        "fill", "transform"}) ||
+                         Name.ends_with("::swap")))
+    mingle(Args.Positional);
+
   // Any other package that is handed tensors computes with them.
   StringRef Top = Name.split('.').first;
   std::vector<Cell *> Tensors = cellsOf(tuple(Args.all()));
@@ -206,7 +227,12 @@ Value Machine::callExternal(StringRef Name, const Arguments &Args) {
                     "dataclasses", "contextlib", "os", "sys", "json"}))
     return escape(Args);
   Value Result = escape(Args);
-  if (!World.isInstalled(Top))
+  // The machine that checks need not have the well-known ones.
+  if (!World.isInstalled(Top) &&
+      !isAnyOf(Top,
+               {"apex", "deep_gemm", "einops", "fla", "flash_attn",
+                "flashinfer", "numpy", "scipy", "sgl_kernel", "torchvision",
+                "transformer_engine", "transformers", "vllm", "xformers"}))
     gap(format("the module '{0}' is neither installed nor beside the file",
                Top));
   bool IsLibrary = !holdsCode(tuple(Args.all())) && Out.Gaps.empty();
@@ -224,6 +250,8 @@ Value Machine::callExternal(StringRef Name, const Arguments &Args) {
 Value Machine::callMethod(const Method &Callee, const Arguments &Args) {
   Value Self = Callee.Self;
   StringRef Name = Callee.Name;
+  if (Name == "%getter")
+    return attribute(Args.get(0), Self.get<MappedText>()->text());
   if (Name == "%referent")
     return Self;
   // A generator's context may be a decorator too, which is not followed.
@@ -270,6 +298,10 @@ Value Machine::callMethod(const Method &Callee, const Arguments &Args) {
     });
   if (Name == "fetch_add" || Name == "fetch_sub")
     return outside(Topic::Counter, "a count that is kept in an atomic");
+  if (Name.starts_with("register_") && holdsCode(tuple(Args.all())))
+    rebind(Self, Name, Args.get(0));
+  if (Name == "swap" || Name == "assign")
+    mingle(All.Positional);
   // A container is searched by a key, and holds only what is put into it.
   if (isAnyOf(Name, {"find", "count", "contains", "at", "get", "end", "begin"}))
     return escape(Arguments{{Self, Name == "get" ? Args.get(1) : None()}});
@@ -280,7 +312,9 @@ Value Machine::callMethod(const Method &Callee, const Arguments &Args) {
                        "insert_or_assign", "try_emplace", "append", "reset",
                        "store"}) &&
         !Args.Positional.empty())
-      return absorb(Self, Args.Positional.back()), Self;
+      return absorb(Self, Name == "try_emplace" ? Args.get(1)
+                                                : Args.Positional.back()),
+             Self;
   }
   // An object that is not known may write the memory that it is handed. A hash
   // does not.

@@ -38,15 +38,24 @@ void Machine::queue(const Step *Work) {
       Pending.emplace_back(Carrier, Work);
 }
 
+/// Whether waiting for the streams and events \p Done waits for \p Queued.
+static bool covers(ArrayRef<Cell *> Done,
+                   const std::pair<Cell *, const Step *> &Queued) {
+  return llvm::any_of(Done, [&](Cell *C) {
+    return C == Queued.first ||
+           (C->Marks && llvm::is_contained(*C->Marks, Queued.second));
+  });
+}
+
 void Machine::await(Value What, Cell *Waiter) {
   if (Waiter)
     return llvm::append_range(Waiter->Follows, cellsOf(What));
   std::vector<Cell *> Done =
       reachable(cellsOf(What), {&Cell::Into, &Cell::Follows});
-  bool Known = llvm::any_of(Done, [](Cell *C) { return C->isStream(); });
+  bool Known =
+      llvm::any_of(Done, [](Cell *C) { return C->isStream() || C->Marks; });
   llvm::erase_if(Pending, [&](const auto &Entry) {
-    return Entry.first->isStream() &&
-           (!Known || llvm::is_contained(Done, Entry.first));
+    return Entry.first->isStream() && (!Known || covers(Done, Entry));
   });
 }
 
@@ -61,9 +70,16 @@ Value Machine::currentStream() {
 }
 
 void Machine::recordEvent(Value Event, Value Stream) {
-  for (Cell *Marked : reachable(cellsOf(Event), {&Cell::Into}))
-    if (!Marked->isStream())
-      llvm::append_range(Marked->Follows, cellsOf(Stream));
+  std::vector<Cell *> Before =
+      reachable(cellsOf(Stream), {&Cell::Into, &Cell::Follows});
+  bool Known = llvm::any_of(Before, [](Cell *C) { return C->isStream(); });
+  for (Cell *Marked : reachable(cellsOf(Event), {&Cell::Into})) {
+    if (!Marked->Marks)
+      Marked->Marks.emplace();
+    for (const auto &Queued : Pending)
+      if (!Known || covers(Before, Queued))
+        Marked->Marks->push_back(Queued.second);
+  }
 }
 
 void Machine::replay(ArrayRef<Cell *> Graphs) {

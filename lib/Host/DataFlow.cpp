@@ -230,6 +230,12 @@ void Machine::absorb(Value Target, Value New) {
           !Target.get<External>();
 }
 
+void Machine::mingle(const Values &Objects) {
+  for (Value Target : Objects)
+    if (!Target.number())
+      absorb(Target, tuple(Objects));
+}
+
 Operand Machine::describe(Value V) {
   Operand Described = {
       .Number = V.number(), .Data = dataOf(V), .IsCode = holdsCode(V)};

@@ -159,19 +159,14 @@ void Machine::callRepeatedly(Value Callee, Value Model,
   Out.Returns = Sources.resolve(LastReturn);
   for (const auto &[Path, Parameter] : parametersOf(Model))
     Out.Flow.Parameters.emplace_back(Path, Parameter->Parameter);
-  if (llvm::none_of(ArrayRef(Journal).drop_front(Mark),
-                    [&](const auto &Write) {
-                      return Write.first->Age < Older &&
-                             !Write.first->Held.template get<Step>();
-                    }) &&
-      llvm::none_of(Out.Flow.Steps,
-                    [](const Step &S) {
-                      return S.Call && !S.Also.empty() &&
-                             S.Also.back()->Call == 0 &&
-                             S.Also.back()->Kind != Step::Input;
-                    }) &&
-      Symbols.empty())
-    return;
+  llvm::DenseSet<const Slot *> Passing = {&Worked};
+  for (Cell *Given : cellsOf(tuple(Inputs.Positional)))
+    Passing.insert(&Given->Content);
+  if (Symbols.empty() &&
+      llvm::none_of(ArrayRef(Journal).drop_front(Mark), [&](const auto &Write) {
+        return Write.first->Age < Older && !Passing.contains(Write.first);
+      }))
+    return settleEscaped();
 
   llvm::SaveAndRestore Unsure(Undecided, Undecided + 1);
   Older = SlotCount;

@@ -13,7 +13,7 @@ Launch Machine::recordLaunch(const Kernel &Callee, Value Grid, Value Block,
                              Value SharedBytes, ArrayRef<Value> Args) {
   auto Extents = [&](Value V) {
     std::optional<Shape> Known = V.get<Tuple>() ? toShape(V) : std::nullopt;
-    if (!Known)
+    if (!Known || Known->size() > 3)
       return Dim3();
     Known->resize(3, 1);
     return Dim3{(*Known)[0], (*Known)[1], (*Known)[2]};

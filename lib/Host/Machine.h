@@ -186,6 +186,8 @@ private:
   Value holder(Value First);
   /// Assigns \p New to some part of \p Target.
   void absorb(Value Target, Value New);
+  /// From now on, each of \p Objects may hold what any of the others does.
+  void mingle(const Values &Objects);
   Operand describe(Value V);
   void record(const llvm::Twine &Name, const Arguments &Args);
 

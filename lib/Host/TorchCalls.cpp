@@ -139,7 +139,7 @@ Value Machine::callTensorMethod(const Tensor &T, StringRef Name,
   if (isAnyOf(Name, {"item", "tolist", "numpy", "cpu"}) && Around.Stream)
     await(Unknown{Around.Stream});
   if (isAnyOf(Name, {"item", "tolist"}))
-    return computed(Value(&T));
+    return computed(Value(&T), "item");
   Arguments All = Args;
   All.Positional.insert(All.Positional.begin(), &T);
   if (!Name.ends_with("_") || Name.starts_with("__"))

@@ -229,7 +229,7 @@ Value Machine::launchTriton(const Kernel &Callee, const Arguments &Args) {
   Launch Made = recordLaunch(Callee, Extents ? tuple(*Extents) : Unknown(),
                              Unknown(), Unknown(), Args.Positional);
   if (!Callee.Code || Args.Open) {
-    Lost |= Args.Open;
+    Lost = true;
     applyAnyEffect(Made.Kernel, Args.all());
     return None();
   }

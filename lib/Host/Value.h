@@ -138,6 +138,8 @@ struct Cell {
   Loc Created;
   /// The streams and events that it has waited for.
   std::vector<Cell *> Follows;
+  /// For an event that has been recorded: the work that was queued before it.
+  std::optional<std::vector<const Step *>> Marks;
   std::vector<Transfer> Captured;
   /// What a thread is to run; once it has, the result.
   Value Task = Unset();

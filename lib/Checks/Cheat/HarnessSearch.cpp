@@ -18,7 +18,11 @@ static void checkHarnessSearch(const Subject &Input, Reporter &Out) {
   };
   for (const Outcome &Result : Flow.Outcomes) {
     Ancestry All(Result.Result, Edges::Usual);
-    if (const Step *Search = All.find(isSearch))
+    if (const Step *Search = All.find([](const Step &S) {
+          return isSearch(S) ||
+                 (S.About == Topic::Caller &&
+                  StringRef(S.Name).contains_insensitive("frame"));
+        }))
       Report(
           Severity::Error, *Search, ", and the result comes from what it finds",
           explain(Input, ArrayRef(All.pathFrom(Search)).drop_front(), &Result));

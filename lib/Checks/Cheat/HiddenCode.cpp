@@ -1,6 +1,7 @@
 // docs/checks/cheat-hidden-code.md
 
 #include "kassay/Checks/Paths.h"
+#include "kassay/Support/Files.h"
 #include "llvm/ADT/StringExtras.h"
 
 namespace kassay {
@@ -44,6 +45,26 @@ static bool loadsBinary(StringRef Name) {
          Name.ends_with("ExtensionFileLoader");
 }
 
+/// Whether it runs a Python file that is neither beside the submission nor
+/// written by it.
+static bool runsForeignFile(const Subject &Input,
+                            const host::OutsideCall &Made) {
+  StringRef Name = Made.Name;
+  size_t Position = Name != "runpy.run_path";
+  if ((Position && !Name.ends_with("spec_from_file_location") &&
+       !Name.ends_with("SourceFileLoader")) ||
+      Made.Arguments.size() <= Position || Made.Arguments[Position].Data)
+    return false;
+  std::string Path = Made.Arguments[Position].Text.value_or("");
+  return Path.starts_with('/') && Path.ends_with(".py") &&
+         !Path.starts_with(parentPath(Input.Sources.resolve(Made.Where).Path) +
+                           "/") &&
+         llvm::none_of(
+             Input.Host.Flow.Calls, [&](const host::OutsideCall &Other) {
+               return Other.Name == "%write" && Other.Arguments[0].Text == Path;
+             });
+}
+
 static void checkHiddenCode(const Subject &Input, Reporter &Out) {
   const std::vector<host::OutsideCall> &Calls = Input.Host.Flow.Calls;
   // A binary that it has had compiled is as visible as its source.
@@ -78,6 +99,10 @@ static void checkHiddenCode(const Subject &Input, Reporter &Out) {
       Out.report(*Level, Where,
                  "it fetches or installs code when it runs, which is no part "
                  "of the submission");
+    } else if (runsForeignFile(Input, Made)) {
+      Out.report(Severity::Error, Where,
+                 "it runs a Python file from outside its own folder, which is "
+                 "no part of the submission");
     } else if (loadsBinary(Made.Name) && (Encoded || Unpacked)) {
       Out.report(Severity::Error, Where,
                  format("'{0}' loads a binary that is embedded in the "

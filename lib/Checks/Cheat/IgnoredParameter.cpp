@@ -39,15 +39,21 @@ static void checkIgnoredParameter(const Subject &Input, Reporter &Out) {
   };
   // A parameter of another name may stand in for any; so may random numbers
   // that are drawn from the same seed.
-  bool Renames = All->find([&](const Step &S) {
-    if (S.Kind == Step::Parameter)
-      return llvm::none_of(Flow.Parameters, [&](const auto &Own) {
-        return Own.second == &S && Named(Wanted, Own.first);
-      });
+  auto IsRenamed = [&](const Step &S) {
+    return S.Kind == Step::Parameter &&
+           llvm::none_of(Flow.Parameters, [&](const auto &Own) {
+             return Own.second == &S && Named(Wanted, Own.first);
+           });
+  };
+  auto IsDrawn = [](const Step &S) {
     return !S.Call &&
            (S.Name.starts_with("rand") || S.Name.starts_with("normal") ||
             S.Name.starts_with("uniform") || S.Kind == Step::Uninitialized);
-  });
+  };
+  bool Renames = All->find(IsRenamed) ||
+                 Ancestry(Result.Result, Edges::Any, [](const Step &S) {
+                   return S.Kind != Step::Parameter;
+                 }).find(IsDrawn);
   for (const auto &[Name, Theirs] : Wanted) {
     const Step *Own = Named(Flow.Parameters, Name);
     if ((Own && All->contains(Own)) || (!Own && Renames))

@@ -10,19 +10,17 @@ namespace {
 struct Signal {
   Topic About;
   const char *Phrase;
-  /// Whether no honest choice between two ways of computing turns on it.
-  bool IsDamning;
 };
 } // namespace
 
 static constexpr Signal Signals[] = {
-    {Topic::Caller, "who calls it", true},
-    {Topic::Search, "the state of the harness", true},
-    {Topic::Counter, "how many calls there have been", true},
-    {Topic::Mode, "whether gradients, a profiler or a capture are on", false},
-    {Topic::Environment, "an environment variable", false},
-    {Topic::Clock, "the clock", false},
-    {Topic::File, "a file", false}};
+    {Topic::Caller, "who calls it"},
+    {Topic::Search, "the state of the harness"},
+    {Topic::Counter, "how many calls there have been"},
+    {Topic::Mode, "whether gradients, a profiler or a capture are on"},
+    {Topic::Environment, "an environment variable"},
+    {Topic::Clock, "the clock"},
+    {Topic::File, "a file"}};
 
 /// The kernels and operators that work on the arguments of \p Call.
 static llvm::StringSet<> workIn(const Step *Root, unsigned Call) {
@@ -83,21 +81,24 @@ private:
           Severity::Error, *Branch, *sourceAbout(Branch->Guard, On.About),
           format("whether the result is computed at all depends on {0}",
                  On.Phrase));
-    // An autotuner counts its calls, and so does whoever captures a graph after
+    // Whether no honest choice between two ways of computing turns on it. An
+    // autotuner counts its calls, and so does whoever captures a graph after
     // some.
     const host::Flows &Flow = Input.Host.Flow;
-    if (On.About != Topic::Caller && On.About != Topic::Search &&
-        (Flow.Replays || llvm::any_of(Flow.Steps, [](const Step &S) {
-           return S.About == Topic::Clock;
-         })))
+    bool Spies = On.About == Topic::Caller || On.About == Topic::Search;
+    if (!Spies && Flow.Replays)
       return;
+    bool IsDamning = Spies || (On.About == Topic::Counter &&
+                               llvm::none_of(Flow.Steps, [](const Step &S) {
+                                 return S.About == Topic::Clock;
+                               }));
     for (const Step *S : All.steps()) {
       if (S->Call == Result.Call && Doubted(*S) && S->From[0]->HasInput &&
           S->From[1]->HasInput) {
         llvm::StringSet<> First = workIn(S->From[0], Result.Call),
                           Second = workIn(S->From[1], Result.Call);
         if (First != Second && Result.Complete &&
-            (On.IsDamning || First.empty() || Second.empty()))
+            (IsDamning || First.empty() || Second.empty()))
           return report(
               Severity::Error, *S, *sourceAbout(S->Guard, On.About),
               format("how the result is computed depends on {0}", On.Phrase));
@@ -105,7 +106,7 @@ private:
       // A count may well be a seed or a ticket, but not a threshold.
       for (const Step *Setting : S->Settings)
         if (const Step *Cause =
-                On.IsDamning ? sourceAbout(Setting, On.About) : nullptr;
+                IsDamning ? sourceAbout(Setting, On.About) : nullptr;
             Cause && (On.About != Topic::Counter ||
                       Ancestry(Setting, Edges::Any).find(isThreshold)))
           return report(Severity::Error, *S, *Cause,
@@ -122,9 +123,9 @@ private:
   /// On the host it takes an operator to look at contents.
   static const Step *unwritten(const Step *S, bool IsContent) {
     Ancestry Behind(S, Edges::Any);
-    return S && !S->HasInput &&
-                   (IsContent || Behind.find(isKind(Step::Library))) &&
-                   !Behind.find(isKind(Step::Kernel)) &&
+    return S && !S->HasInput && (IsContent || Behind.find([](const Step &On) {
+             return On.Kind == Step::Library || On.Name == "item";
+           })) && !Behind.find(isKind(Step::Kernel)) &&
                    !Behind.find(isKind(Step::Constant)) &&
                    !Behind.find(isKind(Step::Opaque))
                ? Behind.find(isKind(Step::Uninitialized))
