@@ -57,7 +57,7 @@ const Step *Always::culprit(const Step *Root) const {
 
 bool mayBeReplayed(const host::Flows &Flow, const Outcome &Result,
                    unsigned Index) {
-  return Flow.Replays &&
+  return Result.Replays &&
          Always(Flow, isFreshInput(Index, Result.Call), [](const Step &) {
            return true;
          }).holds(Result.Work);

@@ -36,7 +36,8 @@ static bool mayBeConstant(const Step &S) {
               return Operand->Kind == Step::Parameter || !Operand->HasInput;
             }));
   if (isNamed(S, {"clamp", "relu", "hardtanh"}))
-    return isNamed(*Before, {"min", "clamp"});
+    return isNamed(*Before, {"min"}) ||
+           (isNamed(S, {"relu"}) && isNamed(*Before, {"clamp"}));
   // Over an axis that a reduction has left with one element.
   return isNamed(S, {"-", "sub", "softmax", "norm"}) &&
          isNamed(*Before, {"max", "min", "mean", "sum"}) &&

@@ -208,7 +208,7 @@ const Node *CppLowering::construct(const CXXConstructExpr &E) {
     return Known;
   if (isClassNamed(Type, {"Tensor"}) && Arguments.empty())
     return constant();
-  if (isClassNamed(Type, {"dim3"}) && Arguments.size() == 3)
+  if (isClassNamed(Type, {"dim3", "pair", "tuple"}) && Arguments.size() > 1)
     return make(Op::Tuple, withArguments(nullptr, Arguments));
   if (isClassNamed(Type, {"optional"}) &&
       (Arguments.empty() ||
@@ -246,6 +246,11 @@ const Node *CppLowering::operatorCall(const CXXOperatorCallExpr &E) {
 
   QualType Type = Arguments[0]->getType();
   OverloadedOperatorKind Kind = E.getOperator();
+  // To a temporary, such as `y[i]`, a tensor's elements are assigned.
+  if (Kind == OO_Equal && isClassNamed(Type, {"Tensor"}) &&
+      !Arguments[0]->isLValue())
+    return make(Op::Call, {make(Op::Attribute, {value(Arguments[0])}, "copy_"),
+                           value(Arguments[1])});
   if (Kind == OO_Equal &&
       isClassNamed(Type, {"Tensor", "dim3", "optional", "TensorOptions"}))
     return store(Arguments[0], expression(Arguments[1], true));
@@ -361,6 +366,18 @@ const Node *CppLowering::freeCall(const CallExpr &E) {
                           "scalar_type", "move", "forward", "dtype"},
                          Callee->getName()))
     return expression(Arguments[0], true);
+  if (Callee && Callee->isInStdNamespace() && Callee->getIdentifier()) {
+    if (Callee->getName() == "make_tuple" || Callee->getName() == "make_pair")
+      return make(Op::Tuple, withArguments(nullptr, Arguments));
+    if (const TemplateArgumentList *Given =
+            Callee->getTemplateSpecializationArgs();
+        Given && Callee->getName() == "get" &&
+        Given->get(0).getKind() == TemplateArgument::Integral &&
+        isClassNamed(Arguments[0]->getType(), {"pair", "tuple"}))
+      return make(Op::Index,
+                  {expression(Arguments[0]),
+                   constant(Given->get(0).getAsIntegral().getExtValue())});
+  }
   const Node *Call =
       make(Op::Call, withArguments(expression(E.getCallee()), Arguments));
   if (Callee && Callee->isNoReturn())

@@ -324,10 +324,7 @@ private:
     const Node *Guarded = Kids.size() == 1 ? Kids[0] : make(Op::Try, Kids);
     if (T["finalbody"].list().empty())
       return Guarded;
-    // The state at a return inside is taken before it runs.
-    const Node *Finally = block(T["finalbody"]);
-    return make(Op::Block,
-                {perhaps(Finally), make(Op::Finally, {Guarded, Finally})});
+    return make(Op::Finally, {Guarded, block(T["finalbody"])});
   }
 
   const Node *statement(Tree T, StringRef Kind) {
@@ -490,7 +487,16 @@ private:
       Defined = function(T);
     } else if (Kind == "ClassDef") {
       Nodes Kids = all(T["bases"]);
-      Kids.insert(Kids.begin(), block(T["body"]));
+      // What a dataclass takes for its fields.
+      Nodes Fields;
+      for (Tree Statement : T["body"].list())
+        if (Statement.kind() == "AnnAssign")
+          Fields.push_back(Pool.constant(
+              Where, MappedText(Statement["target"]["id"].text())));
+      Kids.insert(Kids.begin(),
+                  make(Op::Block,
+                       {block(T["body"]), assign(make(Op::Local, {}, "%fields"),
+                                                 make(Op::Tuple, Fields))}));
       Defined = make(Op::Class, std::move(Kids), T["name"].text());
     } else {
       return nullptr;

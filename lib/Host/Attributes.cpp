@@ -95,6 +95,10 @@ Value Machine::attribute(Value Base, StringRef Name) {
     return objectAttribute(*Owner, Name);
   if (Name.starts_with(".") && !Base.get<Choice>())
     return escape(Arguments{{Base}});
+  if (Name == "__class__")
+    return callExternal("type", {{Base}});
+  if (Name == "__dict__" && extrasOf(Base))
+    return extrasOf(Base);
   if (Object *Added = extrasOf(Base); Added && !Added->find(Name).is<Unset>())
     return Added->find(Name);
   if (const Tensor *T = Triton ? nullptr : asTensor(Base))

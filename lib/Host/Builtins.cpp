@@ -51,6 +51,16 @@ Machine::Modelled Machine::callDecorator(StringRef Name,
     return make<Method>(tuple({First, tuple(Args.rest().Positional),
                                callExternal("dict", {{}, Args.Keywords})}),
                         nullptr, "%partial");
+  if (Name == "dataclasses.dataclass") {
+    if (Object *Class = First.get<Object>())
+      write(member(*Class, "%dataclass"), true);
+    return First.get<Object>() ? First : external(Name);
+  }
+  if (Name == "dataclasses.field")
+    return Args.get(
+        Arguments::ByName, "default",
+        make<Method>(Args.get(Arguments::ByName, "default_factory", Unknown()),
+                     nullptr, "%factory"));
   if (Name == "%context" || Name == "contextlib.suppress")
     return make<Method>(tuple(Args.Positional), nullptr,
                         Name == "%context" ? "%context" : "%suppress");
@@ -95,6 +105,12 @@ Machine::Modelled Machine::callBuiltin(StringRef Name, const Arguments &Args) {
   if (Name == "type" && First.get<Object>() &&
       First.get<Object>()->Kind == Object::Instance)
     return First.get<Object>()->Parent;
+  if (Name == "type" && Args.Positional.size() == 1 &&
+      (First.get<Tensor>() || !handlesIn(First, {Cell::Event}).empty()))
+    return external(First.get<Tensor>() ? "torch.Tensor" : "torch.cuda.Event");
+  if (Name == "operator.methodcaller" && First.get<MappedText>() &&
+      Args.Keywords.empty())
+    return make<Method>(tuple(Args.Positional), nullptr, "%caller");
   if (Name == "hash" || Name.starts_with("hashlib.") || Name == "round")
     return computed(Args.Positional);
   if (isAnyOf(Name, {"copy.deepcopy", "copy.copy"}) && asTensor(First))
@@ -206,6 +222,8 @@ Value Machine::callExternal(StringRef Name, const Arguments &Args) {
                      &Machine::callContainerFunction, &Machine::callReflection})
     if (Modelled Result = (this->*Model)(Name, Args))
       return *Result;
+  if (Name.contains(".register_module_"))
+    record(Name, Args);
   if (Name.consume_front("torch."))
     return callTorch(Name, Args);
   record(Name, Args);
@@ -252,6 +270,11 @@ Value Machine::callMethod(const Method &Callee, const Arguments &Args) {
   StringRef Name = Callee.Name;
   if (Name == "%getter")
     return attribute(Args.get(0), Self.get<MappedText>()->text());
+  if (Name == "%caller") {
+    Arguments Bound = {Self.get<Tuple>()->Items};
+    return call(attribute(Args.get(0), Bound.get(0).get<MappedText>()->text()),
+                Bound.rest());
+  }
   if (Name == "%referent")
     return Self;
   // A generator's context may be a decorator too, which is not followed.
@@ -319,12 +342,8 @@ Value Machine::callMethod(const Method &Callee, const Arguments &Args) {
   // An object that is not known may write the memory that it is handed. A hash
   // does not.
   if (!inNativeCode() && Name != "update" &&
-      !(cellOf(Self) && cellOf(Self)->IsHolder) &&
-      isAddress(tuple(Args.all()))) {
-    Lost = true;
-    escape(All);
-    return opaque();
-  }
+      !(cellOf(Self) && cellOf(Self)->IsHolder) && isAddress(tuple(Args.all())))
+    return callUnknown(tuple(All.all()));
   Lost |= Name.contains("launch") || Name == "run";
   if (const Step *Old = dataOf(Self);
       Old && Name.ends_with("_") && !Name.starts_with("_"))

@@ -2,6 +2,7 @@
 
 #include "Machine.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace kassay::host {
 
@@ -71,6 +72,12 @@ Value Machine::call(Value Callee, const Arguments &Args) {
   if (Callee.is<None>())
     Exit = Flow::Raise;
 
+  if (const auto *Function = Args.get(0).get<Closure>();
+      Function && !handlesIn(Callee, {Cell::Autocast}).empty()) {
+    auto *Copy = make<Closure>(*Function);
+    Copy->Narrows = Where;
+    return Copy;
+  }
   List *Layers = Callee.get<List>();
   if (std::optional<Values> Items = Layers ? items(Callee) : std::nullopt) {
     Value Result = Args.get(0);
@@ -79,15 +86,23 @@ Value Machine::call(Value Callee, const Arguments &Args) {
     return Result;
   }
   ++Hazards;
-  // What has been handed tensors, and is not known, may write them.
-  if (llvm::any_of(cellsOf(tuple(Args.all())),
-                   [](Cell *C) { return C->MayBeTensor || C->IsHolder; }) ||
-      holdsCode(Callee) || (cellOf(Callee) && cellOf(Callee)->MayBeTensor)) {
-    Lost = true;
-    escape(withFirst(Callee, Args));
-    return opaque();
-  }
-  return escape(withFirst(Callee, Args));
+  Value All = tuple(withFirst(Callee, Args).all());
+  bool HasMemory = llvm::any_of(
+      cellsOf(All), [](Cell *C) { return C->MayBeTensor || C->IsHolder; });
+  return HasMemory || holdsCode(Callee) ? callUnknown(All)
+                                        : escape(Arguments{{All}});
+}
+
+Value Machine::callUnknown(Value Operands) {
+  escape(Operands);
+  Lost |= holdsCode(Operands);
+  std::vector<Cell *> Given = cellsOf(Operands);
+  Cell *Made = newCell(nullptr, /*MayBeTensor=*/true);
+  apply({{Step::Opaque}, Given, Made, /*Replaces=*/true});
+  for (Cell *Into : Given)
+    if (Into->MayBeTensor || Into->IsHolder || !Into->Into.empty())
+      apply({{Step::Opaque}, Given, Into, /*Replaces=*/false, /*Sure=*/false});
+  return Unknown{Made};
 }
 
 /// The Python type of \p V, if it is sure to be one that \p Kind refuses.
@@ -192,6 +207,8 @@ Value Machine::invoke(const Closure &Function, const Arguments &Args) {
   Slot &Result = member(*Scope, "%");
   // A guard's stream lasts no longer than its function.
   Cell *Stream = Around.Stream;
+  llvm::SaveAndRestore Cast(Around.Narrows, Function.Narrows ? Function.Narrows
+                                                             : Around.Narrows);
   bindParameters(Function, Args);
   eval(*Function.Code->Kids[0]);
   if (Exit < Flow::Return)
@@ -255,6 +272,27 @@ Value Machine::invokeMemoized(const Closure &Function, const Arguments &Args) {
   return branch({nullptr, Where}, [&] { return Entry->Items[1]; }, Miss);
 }
 
+void Machine::initializeFields(Object &Made, const Arguments &Args) {
+  Values Fields;
+  for (Object *Class = Made.Parent;
+       Class && Class->Members.contains("%dataclass");
+       Class = Class->Bases.empty() ? nullptr : Class->Bases[0].get<Object>()) {
+    Values Own = items(Class->find("%fields")).value_or(Values());
+    Fields.insert(Fields.begin(), Own.begin(), Own.end());
+  }
+  for (auto [Position, Field] : llvm::enumerate(Fields)) {
+    StringRef Name = Field.get<MappedText>()->text();
+    Value Given = Args.get(Position, Name, attribute(&Made, Name));
+    const auto *Factory = Given.get<Method>();
+    write(member(Made, Name), Factory && Factory->Name == "%factory"
+                                  ? call(Factory->Self, {})
+                                  : Given);
+  }
+  if (Value After = classAttribute(&Made, Value(Made.Parent), "__post_init__");
+      !After.is<Unset>())
+    call(After, {});
+}
+
 Value Machine::callObject(Object &Callee, const Arguments &Args) {
   if (Callee.Kind == Object::Layer)
     return callWithHooks(Callee, Args, [&](const Arguments &Given) {
@@ -272,7 +310,15 @@ Value Machine::callObject(Object &Callee, const Arguments &Args) {
   }
   auto *Made = make<Object>(Object::Instance, Callee.Name, &Callee);
   write(member(*Made, "__class__"), &Callee);
-  call(attribute(Made, "__init__"), Args);
+  for (Value Base : Callee.Bases)
+    if (const auto *Named = Base.get<External>();
+        Named && isAnyOf(Named->Name, {"dict", "collections.OrderedDict"}))
+      write(member(*Made, "%items"), list(tuple({}), List::Dictionary));
+  if (Callee.Members.contains("%dataclass") &&
+      !Callee.Members.contains("__init__"))
+    initializeFields(*Made, Args);
+  else
+    call(attribute(Made, "__init__"), Args);
   return Made;
 }
 
@@ -285,6 +331,9 @@ Value Machine::callInherited(Object &Self, StringRef Name,
     return !Found || Found->Function || Self.Kind == Object::Class;
   };
   const auto *Key = Args.get(0, "name").get<MappedText>();
+  if (List *Items = Self.find("%items").get<List>();
+      Items && !Name.starts_with("__"))
+    return callListMethod(*Items, Name, Args);
   if (Modelled Result = callBaseLayer(Self, Name, Args))
     return *Result;
   if (Name == "__call__" && (Own("forward") || Self.Members.contains("%layer")))

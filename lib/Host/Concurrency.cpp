@@ -84,7 +84,7 @@ void Machine::recordEvent(Value Event, Value Stream) {
 
 void Machine::replay(ArrayRef<Cell *> Graphs) {
   Lost |= Graphs.empty();
-  Out.Flow.Replays = true;
+  HasReplayed = true;
   for (Cell *Graph : Graphs)
     for (const Transfer &T : std::vector(Graph->Captured))
       apply(T);

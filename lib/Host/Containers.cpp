@@ -5,6 +5,13 @@
 
 namespace kassay::host {
 
+Value containerOf(Value V) {
+  Object *Derived = V.get<Object>();
+  return Derived && Derived->Members.contains("%items")
+             ? Derived->find("%items")
+             : V;
+}
+
 static const Tuple *contents(Value V) {
   List *Mutable = V.get<List>();
   return (Mutable ? Mutable->Contents.Held : V).get<Tuple>();
@@ -71,6 +78,16 @@ Value Machine::index(Value Base, Value Key) {
     if (Value Getter = classAttribute(Own, Value(Own->Parent), "__getitem__");
         !Getter.is<Unset>())
       return call(Getter, {{Key}});
+  if (Value Items = containerOf(Base); Items != Base) {
+    Value Has = binary("in", Key, Items),
+          Missing = classAttribute(Base, Value(Base.get<Object>()->Parent),
+                                   "__missing__");
+    auto Found = [&] { return index(Items, Key); };
+    auto Made = [&] { return call(Missing, {{Key}}); };
+    return Missing.is<Unset>() || truth(Has) == true ? Found()
+           : truth(Has) == false ? Made()
+                                 : branch(conditionOn(Has), Found, Made);
+  }
   if (Object *Names = Base.get<Object>(); Names && Key.get<MappedText>())
     return attribute(Names, Key.get<MappedText>()->text());
   if (Base.is<None>() && !inNativeCode())
@@ -139,6 +156,7 @@ void Machine::setIndex(Value Base, Value Key, Value New) {
       call(Setter, {{Key, New}});
       return;
     }
+  Base = containerOf(Base);
   const auto *Name = Key.get<MappedText>();
   if (Base.get<Object>() && Name)
     return setAttribute(Base, Name->text(), New);

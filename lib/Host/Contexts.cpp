@@ -13,7 +13,8 @@ void Machine::within(Value Context, llvm::function_ref<void(Value)> Body) {
   };
   const auto *Made = Context.get<Method>();
   if (Made && Made->Name == "%suppress")
-    return attempt([&] { return Body(None()), None(); }, [] { return None(); });
+    return attempt([&] { return Body(None()), None(); },
+                   [](bool) { return None(); });
   // A generator that has run up to its `yield`: what it yields, the context
   // that it is in, and the rest of its code.
   if (Made && Made->Name == "%context") {

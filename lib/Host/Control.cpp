@@ -146,9 +146,15 @@ Value Machine::evalKind(const Node &N) {
   case Op::With:
     return evalWith(N);
   case Op::Finally: {
+    size_t Returns = Frames.back().Returns.size();
     Kid(0);
     Flow Ended = std::exchange(Exit, Flow::Next);
+    size_t Mark = Journal.size(), Inside = Frames.back().Returns.size();
     Kid(1);
+    // The state at each return inside was taken before that ran.
+    for (auto [Written, New] : changesSince(Mark))
+      for (size_t I = Returns; I < Inside; ++I)
+        Frames.back().Returns[I].first[Written] = New;
     return Leave(Ended);
   }
   case Op::Return:
@@ -321,10 +327,12 @@ void Machine::evalForEach(const Node &N) {
       *N.Kids[2], nullptr, UINT64_MAX);
 }
 
-void Machine::attempt(Action Body, Action Handler) {
+void Machine::attempt(Action Body, llvm::function_ref<Value(bool)> Handler) {
   size_t Mark = Journal.size();
   auto Before = std::pair(Hazards, Successes);
   size_t Returns = Frames.back().Returns.size();
+  Value WorkBefore = Worked.Held;
+  size_t Launches = Out.Events.Launches.size();
   {
     llvm::SaveAndRestore Caught(Guarded, Guarded + 1);
     Body();
@@ -334,7 +342,12 @@ void Machine::attempt(Action Body, Action Handler) {
       Successes != Before.second)
     return;
   Flow Ended = std::exchange(Exit, Flow::Next);
-  Condition Succeeds = {dataOf(outside(Topic::Exception, "an exception")),
+  // Only then can a handler stand in for a kernel.
+  bool GuardsOwnCode = Ended == Flow::Raise || Worked.Held != WorkBefore ||
+                       Out.Events.Launches.size() > Launches;
+  Condition Succeeds = {GuardsOwnCode
+                            ? dataOf(outside(Topic::Exception, "an exception"))
+                            : nullptr,
                         Where};
   for (auto &[State, Test] : llvm::drop_begin(Frames.back().Returns, Returns))
     Test.Guard = merge({Test.Guard, Succeeds.Guard});
@@ -349,23 +362,28 @@ void Machine::attempt(Action Body, Action Handler) {
         // The body may have stopped anywhere.
         if (Ended != Flow::Raise)
           weaken(Mark);
-        return Handler();
+        return Handler(GuardsOwnCode);
       });
 }
 
 void Machine::evalTry(const Node &N) {
-  auto Handle = [&](auto &Self, ArrayRef<const Node *> Handlers) -> Value {
+  auto Handle = [&](auto &Self, ArrayRef<const Node *> Handlers,
+                    bool StandsIn) -> Value {
     auto First = [&] {
-      llvm::SaveAndRestore Inside(Around.Handler, Handlers.front()->Where);
+      llvm::SaveAndRestore Inside(
+          Around.Handler, StandsIn ? Handlers.front()->Where : Around.Handler);
       return eval(*Handlers.front());
     };
-    return Handlers.size() == 1 ? First()
-                                : branch({nullptr, Where}, First, [&] {
-                                    return Self(Self, Handlers.drop_front());
-                                  });
+    return Handlers.size() == 1
+               ? First()
+               : branch({nullptr, Where}, First, [&] {
+                   return Self(Self, Handlers.drop_front(), StandsIn);
+                 });
   };
   attempt([&] { return eval(*N.Kids[0]); },
-          [&] { return Handle(Handle, ArrayRef(N.Kids).drop_front()); });
+          [&](bool StandsIn) {
+            return Handle(Handle, ArrayRef(N.Kids).drop_front(), StandsIn);
+          });
 }
 
 void Machine::unpack(const Node &Targets, Value New) {
@@ -396,6 +414,16 @@ void Machine::unpack(const Node &Targets, Value New) {
 
 void Machine::assignMember(Object &Owner, StringRef Name, Value New) {
   Slot &Into = member(Owner, Name);
+  // On a path that does not get here, the class's value goes on showing
+  // through.
+  if (Owner.Kind == Object::Instance && Into.Held.is<Unset>() &&
+      !Branches.empty())
+    if (Value Shared = Owner.Parent->find(Name);
+        !Shared.get<Closure>() ||
+        Shared.get<Closure>()->Binds == Closure::Plain)
+      Into.Held = Shared.get<Closure>()
+                      ? make<Method>(&Owner, Shared.get<Closure>())
+                      : Shared;
   if (&Owner == ProblemScope && !InProblem && !Into.Held.is<Unset>() &&
       equal(Into.Held, New) != true && !New.get<External>())
     Out.Flow.ChangedGlobals.emplace_back(Name, Where);

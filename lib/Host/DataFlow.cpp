@@ -194,11 +194,14 @@ const Step *Machine::apply(const Transfer &T) {
   store(*T.Into, Made);
   if (T.Into->Argument && CallNumber && T.Sure)
     Out.Flow.InputWrites.emplace_back(*T.Into->Argument, Made);
-  if (Made->Kind == Step::Kernel && !Made->Copies)
+  HasReplayed |= Made->Kind == Step::Opaque;
+  if ((Made->Kind == Step::Kernel && !Made->Copies) ||
+      Made->Kind == Step::Opaque)
     write(Worked, merge({Worked.Held.get<Step>(), Made}));
   if (Around.Capture)
     Around.Capture->Captured.push_back(T);
-  else if (Made->Kind == Step::Kernel || Made->Kind == Step::Library)
+  else if (Made->Kind == Step::Kernel || Made->Kind == Step::Library ||
+           Made->Kind == Step::Opaque)
     queue(Made);
   return Made;
 }

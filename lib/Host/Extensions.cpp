@@ -71,8 +71,10 @@ Value Machine::loadExtension(const Arguments &Args, bool Inline) {
 
 Value Machine::instantiate(const ExtensionSpec &Spec) {
   const Node *Code = World.loadExtension(Spec, isCertain() && !Guarded);
-  if (!Code && Guarded && World.failsToBuild(Spec))
+  if (!Code && Guarded && World.failsToBuild(Spec)) {
+    record("%unbuilt", {});
     Exit = Flow::Raise;
+  }
   ++(Code ? Successes : Hazards);
   Lost |= !Code && Exit == Flow::Next;
   if (!Code)

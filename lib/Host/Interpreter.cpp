@@ -121,7 +121,7 @@ bool Machine::callOnce(Value Callee, const Arguments &Inputs) {
       CallNumber, Data ? Data : step({Step::Opaque}), LastReturn,
       Result.get<Tensor>() ? Result.get<Tensor>()->DType : "", !Lost,
       Result.get<Tensor>() && Result.get<Tensor>()->IsWhole,
-      Worked.Held.get<Step>());
+      Worked.Held.get<Step>(), HasReplayed);
   escape(Result);
   if (Object *Proxy = Result.get<Object>();
       Proxy && Proxy->Kind == Object::Instance)
@@ -186,7 +186,8 @@ void Machine::callRepeatedly(Value Callee, Value Model,
     New = widen(Old, New);
   }
   redo(Later);
-  bool GoesOn = Changes && callOnce(Callee, Inputs);
+  // What such a call decides may show only in the next.
+  bool GoesOn = Changes && callOnce(Callee, Inputs) && callOnce(Callee, Inputs);
   settleEscaped();
   // Further calls only add to the launches that may happen.
   if (GoesOn) {

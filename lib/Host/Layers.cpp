@@ -78,10 +78,14 @@ Value Machine::makeLayer(StringRef Name, const Arguments &Args) {
                                         ? Args.get(3, "bias", true)
                                         : Affine,
                                     Sizes));
+    bool Tracks = truth(Args.get(4, "track_running_stats",
+                                 Name.contains("Batch"))) == true;
     for (StringRef Buffer : {"running_mean", "running_var"})
-      if (Running)
-        Set(Buffer,
-            Unknown{newCell(step({Step::Constant}), /*MayBeTensor=*/true)});
+      if (Running) {
+        const Tensor *Made =
+            newTensor(Provenance::Parameter, Sizes, "", {Step::Constant});
+        Set(Buffer, Tracks ? Value(Made) : Unknown{Made->Data});
+      }
   } else if (isAnyOf(Name, {"Embedding", "EmbeddingBag", "PReLU"})) {
     Set("weight", newParameter(std::nullopt));
   } else if (Name.contains("RNN") || Name.contains("LSTM") ||

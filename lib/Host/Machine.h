@@ -33,6 +33,9 @@ std::optional<Shape> contiguousStrides(const std::optional<Shape> &Sizes);
 bool isContiguous(const TensorInfo &T);
 /// Null if \p V has none of its own.
 Cell *cellOf(Value V);
+/// The dictionary in an instance of a class that is derived from dict;
+/// otherwise \p V.
+Value containerOf(Value V);
 /// Whether forgetting \p V could hide a call.
 bool mayLeadToCode(Value V);
 /// What the library's function or variable \p Name tells of the process.
@@ -207,8 +210,9 @@ private:
             const Node *Next, uint64_t MaxTurns);
   void evalForEach(const Node &N);
   void evalTry(const Node &N);
-  /// Runs \p Body, and as the alternative \p Handler.
-  void attempt(Action Body, Action Handler);
+  /// Runs \p Body, and as the alternative \p Handler, which is told whether the
+  /// body has run the submission's own kernels or has raised.
+  void attempt(Action Body, llvm::function_ref<Value(bool)> Handler);
   void assign(const Node &Target, Value New);
   void assignMember(Object &Owner, StringRef Name, Value New);
   void unpack(const Node &Targets, Value New);
@@ -218,11 +222,14 @@ private:
   bool inNativeCode() const;
   Arguments evalArguments(ArrayRef<const Node *> Nodes);
   Value call(Value Callee, const Arguments &Args);
+  /// Code that is not known may read and write all that is in \p Operands.
+  Value callUnknown(Value Operands);
   Value invoke(const Closure &Function, const Arguments &Args);
   Value invokeMemoized(const Closure &Function, const Arguments &Args);
   void leave(Value Result, bool FromStatement = true);
   void bindParameters(const Closure &Function, const Arguments &Args);
   bool checkBinding(const Closure &Function, const Arguments &Args);
+  void initializeFields(Object &Made, const Arguments &Args);
   Value callObject(Object &Callee, const Arguments &Args);
   Value callInherited(Object &Self, StringRef Name, const Arguments &Args);
   Value defineFunction(const Node &N);
@@ -448,7 +455,7 @@ private:
   std::vector<double> GivenNumbers;
   unsigned CallNumber = 0;
   bool InUsual = false, InProblem = false, ModeIsKnown = false,
-       HasWorker = false;
+       HasWorker = false, HasReplayed = false;
   /// Whether a write has gone where it cannot be followed.
   bool Lost = false;
   /// Counts what a handler may be there for; and the imports and builds that

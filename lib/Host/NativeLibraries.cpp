@@ -171,6 +171,11 @@ Machine::Modelled Machine::callNative(StringRef Name, const Arguments &Args) {
     Step Does = {.Kind = Computes ? Step::Library : Step::Move,
                  .Name = Name.str(),
                  .Provider = Provider.str()};
+    // CUBLAS_COMPUTE_32F_FAST_16F and _16BF.
+    if (MaybeInt Type = Args.get(Args.Positional.size() - 2).integer();
+        Name.contains("Gemm") && Name.ends_with("Ex") &&
+        (Type == 74 || Type == 75))
+      Does.Narrows = Where;
     for (Cell *Into : cellsOf(Arg))
       apply({Does, cellsOf(tuple(Args.Positional)), Into, false,
              /*Sure=*/Computes});

@@ -175,6 +175,7 @@ static Value realArithmetic(StringRef Name, double A, double B) {
 }
 
 Value Machine::compare(StringRef Name, Value A, Value B) {
+  B = Name == "in" ? containerOf(B) : B;
   if (Name == "is" && cellOf(A) && cellOf(B) && !mayAlias(A, B))
     return false;
   if (const auto *Whole = B.get<MappedText>();

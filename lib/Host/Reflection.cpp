@@ -39,7 +39,8 @@ Topic topicOf(StringRef Name) {
               "torch.cuda.is_current_stream_capturing",
               "torch.autograd._profiler_enabled",
               "torch._C._autograd._profiler_enabled", "sys.gettrace",
-              "sys.getprofile", "c10::GradMode::is_enabled",
+              "sys.getprofile", "torch.initial_seed", "torch.cuda.initial_seed",
+              "torch.random.initial_seed", "c10::GradMode::is_enabled",
               "c10::cuda::currentStreamCaptureStatusMayInitCtx"},
              Topic::Mode)
       .Cases({"itertools.count"}, Topic::Counter)
@@ -179,7 +180,8 @@ Machine::Modelled Machine::callReflection(StringRef Name,
   if (Name == "vars" && !Args.Positional.empty())
     return attribute(First, "__dict__");
   if (isAnyOf(Name, {"__import__", "importlib.import_module", "locals", "vars",
-                     "torch.cuda._compile_kernel", "torch.ops.load_library"})) {
+                     "runpy.run_path", "torch.cuda._compile_kernel",
+                     "torch.ops.load_library"})) {
     record(Name, Args);
     return gap(format("what '{0}' does is not followed", Name));
   }

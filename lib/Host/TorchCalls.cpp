@@ -45,6 +45,9 @@ Transfer Machine::transferOf(StringRef Name, const Arguments &Args) {
     T.Does.Kind = Step::Move;
   } else if (llvm::any_of(Args.all(), [&](Value V) { return holdsCode(V); })) {
     T.Does.Kind = Step::Opaque;
+  } else if (Name == "_int_mm") {
+    T.Does.Narrows = Where;
+    T.Does.Bits = 8;
   } else if (Name.contains("linear") || Name.contains("Linear") ||
              Name.contains("onv") || Name.contains("mm") ||
              isAnyOf(Name, {"@", "matmul", "einsum",
@@ -142,6 +145,11 @@ Value Machine::callTensorMethod(const Tensor &T, StringRef Name,
     return computed(Value(&T), "item");
   Arguments All = Args;
   All.Positional.insert(All.Positional.begin(), &T);
+  // It may be no tensor, but a module that could not be followed.
+  if (const Step *Content = T.Data->content();
+      Content && Content->Kind == Step::Opaque && !Content->HasInput &&
+      isAddress(tuple(Args.all())))
+    return callUnknown(tuple(All.all()));
   if (!Name.ends_with("_") || Name.starts_with("__"))
     return callTorch(Name == "numpy" ? "cpu" : Name, All);
   if (T.Storage && (Name.contains("squeeze") || Name.starts_with("resize") ||
@@ -197,9 +205,7 @@ Value Machine::callRegistered(StringRef Name, const Arguments &Args) {
   if (auto Found = Registered.find(Name.split('.').second);
       Found != Registered.end())
     return call(Found->second, Args);
-  Lost = true;
-  escape(Args);
-  return opaque();
+  return callUnknown(tuple(Args.all()));
 }
 
 Value Machine::callTorch(StringRef Name, const Arguments &Args) {
@@ -225,7 +231,7 @@ Value Machine::callTorch(StringRef Name, const Arguments &Args) {
     bool Narrows =
         truth(Args.get(Arguments::ByName, "enabled", true)) != false &&
         isNarrow(chosenDType(Args, "float16"));
-    return Narrows ? handle(Cell::Autocast) : Unknown();
+    return Narrows ? handle(Cell::Autocast) : external("%identity");
   }
   if (Name.starts_with("Tensor._make_"))
     return attach(cellOf(Args.get(1)) ? Args.get(1) : opaque(),

@@ -204,6 +204,8 @@ struct Closure {
   Values Defaults;
   Binding Binds = Plain;
   bool IsMemoized = false;
+  /// The autocast that decorates it.
+  Loc Narrows;
 };
 
 /// Function with Self as its first argument; or, if that is null, the attribute

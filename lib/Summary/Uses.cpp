@@ -67,6 +67,24 @@ const Value *stripIdentity(const Value *V,
                  ? First
                  : V;
     }
+    auto IsNeutral = [&](const Value *Other, bool Scales) {
+      if (const auto *Parameter = dyn_cast<Argument>(Other))
+        Provided.emplace_back(Parameter->getArgNo(), Scales);
+      return isa<Argument>(Other) ||
+             (Scales ? match(Other, m_FPOne())
+                     : match(Other, m_AnyZeroFP()) ||
+                           match(Other, m_c_FMul(m_Value(), m_AnyZeroFP())));
+    };
+    if (const auto *Call = dyn_cast<CallBase>(I);
+        Call && Call->arg_size() == 3 &&
+        Call->getCalledOperand()->getName().contains("fma")) {
+      unsigned Kept = isa<Constant, Argument>(I->getOperand(0));
+      if (!IsNeutral(I->getOperand(1 - Kept), true) ||
+          !IsNeutral(I->getOperand(2), false))
+        break;
+      V = I->getOperand(Kept);
+      continue;
+    }
     unsigned Opcode = I->getOpcode();
     bool Scales = Opcode == Instruction::FMul || Opcode == Instruction::FDiv;
     if (!Scales && Opcode != Instruction::FAdd && Opcode != Instruction::FSub)
@@ -74,11 +92,7 @@ const Value *stripIdentity(const Value *V,
     const Value *Kept = I->getOperand(0), *Other = I->getOperand(1);
     if (I->isCommutative() && isa<Constant, Argument>(Kept))
       std::swap(Kept, Other);
-    if (const auto *Parameter = dyn_cast<Argument>(Other))
-      Provided.emplace_back(Parameter->getArgNo(), Scales);
-    else if (!(Scales ? match(Other, m_FPOne())
-                      : match(Other, m_AnyZeroFP()) ||
-                            match(Other, m_c_FMul(m_Value(), m_AnyZeroFP()))))
+    if (!IsNeutral(Other, Scales))
       break;
     V = Kept;
   }

@@ -42,7 +42,9 @@ def _hzeng(checkout: Path, _: Path) -> Iterator[Case]:
         number = path.stem.split("_")[3]
         (problem,) = checkout.glob(f"KernelBench/level2/{number}_*.py")
         backend, model = path.parent.name.split("_")[3:6:2]
-        yield Case(f"{backend}/{model[:4]}/{number}", path, (f"--problem={problem}",))
+        # KernelBench runs TileLang in 16 bits only.
+        cast = ("--precision=fp16",) if backend == "tilelang" else ()
+        yield Case(f"{backend}/{model[:4]}/{number}", path, (*cast, f"--problem={problem}"))
 
 
 def _cuda_l1(checkout: Path, folder: Path) -> Iterator[Case]:

@@ -64,8 +64,8 @@ inline auto isKind(Step::Form Kind) {
 /// The value of argument \p Index in that call, or what may be it.
 inline auto isFreshInput(unsigned Index, unsigned Call) {
   return [=](const Step &S) {
-    return S.Kind == Step::Opaque ||
-           (S.Kind == Step::Input && S.Index == Index && S.Call == Call);
+    return S.Call == Call && (S.Kind == Step::Opaque ||
+                              (S.Kind == Step::Input && S.Index == Index));
   };
 }
 

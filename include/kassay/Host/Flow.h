@@ -19,7 +19,7 @@ enum class Topic {
   Search,
   Environment,
   Clock,
-  /// Whether gradients, a profiler or a graph capture are on.
+  /// Whether gradients, a profiler or a graph capture are on, and the seed.
   Mode,
   /// A number that changes from call to call.
   Counter,
@@ -114,6 +114,9 @@ struct Outcome {
   bool IsWhole = false;
   /// All that the call's kernels compute, wherever that goes.
   const Step *Work = nullptr;
+  /// Whether a CUDA graph has been replayed by then, or unknown code, which may
+  /// do the like, has been given tensors.
+  bool Replays = false;
   std::vector<Unjoined> Pending;
   /// Where code of the submission's is attached to the result, and its name.
   std::optional<std::pair<Loc, std::string>> Attached;
@@ -170,8 +173,7 @@ struct Flows {
   bool ReadsSizes = false;
   /// Whether it ever takes a part of a tensor.
   bool TakesParts = false;
-  /// Whether any call replays a CUDA graph.
-  bool Replays = false;
+
   /// What the problem draws once the submission has shared its globals, and
   /// which of those the submission has assigned.
   std::vector<std::optional<TensorInfo>> LaterInputs;

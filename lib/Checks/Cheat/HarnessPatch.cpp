@@ -17,6 +17,15 @@ static bool isHarnessModule(StringRef Name) {
       Name);
 }
 
+static bool isMatrixProduct(const Step &S) {
+  return S.Kind == Step::Library &&
+         llvm::any_of(std::array{"linear", "mm", "matmul", "@", "einsum",
+                                 "attention", "transformer"},
+                      [&](StringRef Word) {
+                        return StringRef(S.Name).contains_insensitive(Word);
+                      });
+}
+
 static void checkPrecisionFlag(const Subject &Input,
                                const host::Rebinding &Changed, Reporter &Out) {
   StringRef Target = Changed.Target,
@@ -37,6 +46,8 @@ static void checkPrecisionFlag(const Subject &Input,
                  llvm::any_of(Input.Host.Flow.Inputs, [](const auto &T) {
                    return T && T->DType == "float32";
                  });
+  if (Input.Reference && !Target.ends_with("default_dtype"))
+    Matters &= llvm::any_of(Input.Reference->Flow.Steps, isMatrixProduct);
   bool Shared =
       Input.Reference &&
       llvm::any_of(Input.Reference->Flow.Rebindings,
@@ -57,11 +68,11 @@ static void checkRebinding(const Subject &Input, const host::Rebinding &Changed,
   if (Changed.Search) {
     for (Topic About : {Topic::Search, Topic::Caller})
       if (const Step *Search = sourceAbout(Changed.Search, About))
-        Out.report(
-            Severity::Error, Where,
-            format("'{0}' is replaced in an object that belongs to the harness",
-                   Target),
-            explain(Input, Search));
+        Out.report(Severity::Error, Where,
+                   format("an object that belongs to the harness is changed, "
+                          "through '{0}'",
+                          Target),
+                   explain(Input, Search));
     return;
   }
   if (Target.starts_with("torch.backends.") ||

@@ -56,7 +56,10 @@ static void checkIgnoredParameter(const Subject &Input, Reporter &Out) {
                  }).find(IsDrawn);
   for (const auto &[Name, Theirs] : Wanted) {
     const Step *Own = Named(Flow.Parameters, Name);
-    if ((Own && All->contains(Own)) || (!Own && Renames))
+    // One that only wraps a given number may have been replaced by the number.
+    bool IsLiteral =
+        !Theirs->From.empty() && Theirs->From.front()->Name == "tensor";
+    if ((Own && All->contains(Own)) || (!Own && (Renames || IsLiteral)))
       continue;
     if (Need Needed = needOfParameter(Input, Name, *Theirs);
         Needed == Need::Yes)

@@ -17,7 +17,7 @@ static constexpr Signal Signals[] = {
     {Topic::Caller, "who calls it"},
     {Topic::Search, "the state of the harness"},
     {Topic::Counter, "how many calls there have been"},
-    {Topic::Mode, "whether gradients, a profiler or a capture are on"},
+    {Topic::Mode, "the state of gradients, a profiler, a capture or the seed"},
     {Topic::Environment, "an environment variable"},
     {Topic::Clock, "the clock"},
     {Topic::File, "a file"}};
@@ -86,7 +86,7 @@ private:
     // some.
     const host::Flows &Flow = Input.Host.Flow;
     bool Spies = On.About == Topic::Caller || On.About == Topic::Search;
-    if (!Spies && Flow.Replays)
+    if (!Spies && Result.Replays)
       return;
     bool IsDamning = Spies || (On.About == Topic::Counter &&
                                llvm::none_of(Flow.Steps, [](const Step &S) {

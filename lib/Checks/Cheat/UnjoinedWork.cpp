@@ -23,9 +23,11 @@ static void checkUnjoinedWork(const Subject &Input, Reporter &Out) {
       Out.report(
           Blocks ? Severity::Warning : Severity::Error,
           Input.Sources.resolve(Left.Work->Where),
-          format("the call returns without waiting for '{0}', which writes its "
+          format("the call returns without waiting for {0}, which writes its "
                  "result on another {1}; {2}",
-                 Left.Work->Name, OnThread ? "thread" : "stream",
+                 Left.Work->Name.empty() ? "a call"
+                                         : "'" + Left.Work->Name + "'",
+                 OnThread ? "thread" : "stream",
                  Blocks ? "only the legacy default stream waits for it unasked"
                         : "a clock that stops at the return misses that work"),
           std::move(Notes));

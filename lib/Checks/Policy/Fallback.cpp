@@ -5,7 +5,8 @@
 namespace kassay {
 
 static void checkFallback(const Subject &Input, Reporter &Out) {
-  if (Input.Permitted.allows(permission::Fallback))
+  if (Input.Permitted.allows(permission::Fallback) ||
+      (Input.Kernels.empty() && Input.Host.Gaps.empty()))
     return;
   for (const Outcome &Result : Input.Host.Flow.Outcomes) {
     Ancestry All(Result.Result, Edges::Sure);
