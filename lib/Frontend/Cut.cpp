@@ -243,6 +243,11 @@ private:
     if (Whole.isImplicit() || !Files->contains(Whole.getLocation()))
       return;
     Item Found = {Outer.value_or(spanOf(Whole.getSourceRange()))};
+    // `alignas` comes before where a declaration is said to begin.
+    for (const AlignedAttr *Alignment : Whole.specific_attrs<AlignedAttr>())
+      if (Span Written = spanOf(Alignment->getRange());
+          Alignment->isAlignas() && Written.File == Found.Extent.File)
+        Found.Extent.Begin = std::min(Found.Extent.Begin, Written.Begin);
     if (isa<NamespaceDecl, LinkageSpecDecl>(Whole)) {
       const auto *Linkage = dyn_cast<LinkageSpecDecl>(&Whole);
       for (const Decl *Inner : cast<DeclContext>(Whole).noload_decls())
