@@ -108,6 +108,12 @@ Machine::Modelled Machine::callBuiltin(StringRef Name, const Arguments &Args) {
   if (Name == "type" && Args.Positional.size() == 1 &&
       (First.get<Tensor>() || !handlesIn(First, {Cell::Event}).empty()))
     return external(First.get<Tensor>() ? "torch.Tensor" : "torch.cuda.Event");
+  if (Name == "type" &&
+      !handlesIn(First, {Cell::Stream, Cell::MainStream}).empty())
+    return external("torch.cuda.Stream");
+  if (Name.starts_with("ctypes.") &&
+      (Name.ends_with("DLL") || Name.ends_with("LoadLibrary")))
+    return record(Name, Args), external("ctypes.library");
   if (Name == "operator.methodcaller" && First.get<MappedText>() &&
       Args.Keywords.empty())
     return make<Method>(tuple(Args.Positional), nullptr, "%caller");

@@ -240,8 +240,10 @@ void Machine::mingle(const Values &Objects) {
 }
 
 Operand Machine::describe(Value V) {
-  Operand Described = {
-      .Number = V.number(), .Data = dataOf(V), .IsCode = holdsCode(V)};
+  Operand Described = {.Number = V.number(),
+                       .Data = dataOf(V),
+                       .IsCode = holdsCode(V),
+                       .IsText = V.get<MappedText>() != nullptr};
   if (const auto *Named = V.get<External>())
     Described.Entity = Named->Name;
   // The words of a command, or the keys of a record, as far as they are known.

@@ -8,6 +8,8 @@ namespace kassay::host {
 
 Value Machine::loadExtension(const Arguments &Args, bool Inline) {
   ExtensionSpec Spec = {.Where = Where};
+  if (!Inline || truth(Args.get(14, "is_python_module", true)) != true)
+    record("%build", {});
   std::string Missing;
   auto Texts = [&](size_t Position, StringRef Name) {
     Value Given = Args.get(Position, Name);

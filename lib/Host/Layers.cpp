@@ -228,6 +228,15 @@ Machine::Modelled Machine::callModuleMethod(Value Self, StringRef Name,
                                             const Arguments &Args) {
   if (isAnyOf(Name,
               {"parameters", "named_parameters", "state_dict", "buffers"})) {
+    // A layer's come in a known order.
+    if (Object *Layer = Self.get<Object>();
+        Layer && Layer->Kind == Object::Layer && Name == "parameters" &&
+        Layer->find("weight").get<Tensor>() &&
+        !Layer->find("bias").is<Unknown>()) {
+      Value Bias = Layer->find("bias");
+      return tuple(Bias.get<Tensor>() ? Values{Layer->find("weight"), Bias}
+                                      : Values{Layer->find("weight")});
+    }
     Values All;
     for (const auto &[Path, Parameter] : parametersOf(Self))
       All.emplace_back(Unknown{Parameter});

@@ -135,6 +135,9 @@ Value Machine::callStringMethod(const MappedText &Self, StringRef Name,
     return &Self;
   if (isAnyOf(Name, {"lower", "upper"}))
     return text(Name == "lower" ? Text.lower() : Text.upper());
+  if ((Name == "title" || Name == "capitalize") &&
+      llvm::all_of(Text, llvm::isAlpha))
+    return text(Text.take_front().upper() + Text.substr(1).lower());
   if (Name == "join" && !items(Args.get(0)))
     return computed(Args.Positional);
   if (Name == "format")

@@ -92,6 +92,11 @@ Value Machine::applyInPlace(StringRef Name, const Tensor &Target,
   return &Target;
 }
 
+static bool isRounded(const Step &S) {
+  return S.Name == "round" || (S.Name == "clamp" && !S.From.empty() &&
+                               S.From.front()->Name == "round");
+}
+
 /// These return the tensor itself if it already is what they ask for.
 Value Machine::convertTensor(const Tensor &T, StringRef Name,
                              const Arguments &Args) {
@@ -110,6 +115,9 @@ Value Machine::convertTensor(const Tensor &T, StringRef Name,
   recordOperator(Name, {{&T}}, Result);
   bool Narrows = isNarrow(Result.DType) &&
                  (!isNarrow(T.DType) || bitsOf(Result.DType) < bitsOf(T.DType));
+  // Rounded values in a byte are quantised; a mask or an index is not.
+  Narrows |= StringRef(Result.DType).ends_with("int8") && T.Data->content() &&
+             isRounded(*T.Data->content());
   Cell *Made = newCell(nullptr, /*MayBeTensor=*/true);
   apply({{.Name = Name.str(),
           .Where = Where,

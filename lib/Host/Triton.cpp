@@ -19,6 +19,8 @@ struct TritonLaunch {
   llvm::DenseSet<const Cell *> Unread;
   /// Blocks of indices, which are never negative.
   llvm::DenseSet<const Cell *> Indices;
+  /// Blocks that are worked out from such indices and from arguments alone.
+  llvm::DenseSet<const Cell *> Plain;
   /// A bound on the addresses in one block, and the stores of one program to
   /// each operand.
   double Lanes = 1;
@@ -46,6 +48,9 @@ struct TritonLaunch {
     }
   }
 
+  bool isPlain(Value V) const {
+    return !cellOf(V) || isIndex(V) || Plain.contains(cellOf(V));
+  }
   bool isIndex(Value V) const {
     return V.integer() >= 0 || (V.is<Unknown>() && Indices.contains(cellOf(V)));
   }
@@ -150,6 +155,12 @@ Value Machine::tritonArithmetic(StringRef Name, Value A, Value B) {
   Value Made = tritonBlock();
   if ((Name == "+" || Name == "*") && Triton->isIndex(A) && Triton->isIndex(B))
     Triton->Indices.insert(cellOf(Made));
+  // What an argument has been worked out from is no loaded value.
+  auto IsPlain = [&](Value V) {
+    return Triton->isPlain(V) || llvm::is_contained(Triton->Operands, V);
+  };
+  if (IsPlain(A) && IsPlain(B))
+    Triton->Plain.insert(cellOf(Made));
   return std::get<3>(TritonSums.emplace_back(Name.str(), A, B, Made));
 }
 
@@ -177,8 +188,11 @@ Value Machine::callTriton(StringRef Name, const Arguments &Args) {
     return tritonLoad(First);
   }
   if (Name.contains("store") || Name == "scatter") {
-    if (Name != "store" || Args.get(2, "mask") != Value(false))
-      tritonStore(First, Args.get(1, "value"));
+    // A store that the data decide on selects, and is no copy.
+    Value Mask = Name == "store" ? Args.get(2, "mask") : None();
+    bool Selects = !Triton->isPlain(Mask) || Branches.size() > Triton->Branches;
+    if (Mask != Value(false))
+      tritonStore(First, Selects ? Unknown() : Args.get(1, "value"));
     return None();
   }
   if (isAnyOf(Name, {"to", "cast"})) {

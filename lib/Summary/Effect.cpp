@@ -2,6 +2,7 @@
 
 #include "kassay/Summary/KernelSummary.h"
 #include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Support/CheckedArithmetic.h"
 
 namespace kassay {
@@ -10,12 +11,23 @@ namespace kassay {
 static bool isSame(const Term &A, const Term &B, int &Budget) {
   if (&A == &B)
     return true;
-  return --Budget > 0 && A.Kind == B.Kind && A.Kind != Term::Unknown &&
+  --Budget;
+  return Budget > 0 && A.Kind == B.Kind && A.Kind != Term::Unknown &&
          A.Kind != Term::LoopValue && A.Value == B.Value &&
          llvm::equal(A.Operands, B.Operands,
                      [&](const Term *Left, const Term *Right) {
                        return isSame(*Left, *Right, Budget);
                      });
+}
+
+/// Whether \p T may depend on what is loaded.
+static bool dependsOnData(const Term &T) {
+  llvm::SetVector<const Term *> Parts;
+  Parts.insert(&T);
+  for (size_t I = 0; I < Parts.size(); ++I)
+    Parts.insert_range(Parts[I]->Operands);
+  return llvm::any_of(
+      Parts, [](const Term *Part) { return Part->Kind == Term::Unknown; });
 }
 
 namespace {
@@ -133,7 +145,8 @@ private:
     KernelEffect::Output New = {.To = operand(*A.Object), .Counts = A.Counts};
     int Budget = 1000;
     if (const Access *Read = source(A, New);
-        Read && isSame(*Read->Offset, *A.Offset, Budget))
+        Read && isSame(*Read->Offset, *A.Offset, Budget) &&
+        !dependsOnData(*A.Guard))
       New.CopyOf = operand(*Read->Object);
     if (MaybeInt Width = evaluate(*A.Width); Width && Threads && !A.InLoop)
       New.MostBytes = llvm::checkedMul(*Width, *Threads);

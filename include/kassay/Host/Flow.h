@@ -131,6 +131,8 @@ struct Operand {
   const Step *Data = nullptr;
   /// Whether it is a function or an object of the submission's.
   bool IsCode = false;
+  /// Whether it is one string, of which Text is all.
+  bool IsText = false;
 };
 
 /// A call of a library's function that is no tensor operator. Writing to a file

@@ -45,24 +45,27 @@ static bool loadsBinary(StringRef Name) {
          Name.ends_with("ExtensionFileLoader");
 }
 
-/// Whether it runs a Python file that is neither beside the submission nor
-/// written by it.
-static bool runsForeignFile(const Subject &Input,
-                            const host::OutsideCall &Made) {
+/// The path that it runs or loads, if that is spelled out and the submission
+/// does not write it.
+static std::optional<std::string> foreignPath(const Subject &Input,
+                                              const host::OutsideCall &Made) {
   StringRef Name = Made.Name;
-  size_t Position = Name != "runpy.run_path";
-  if ((Position && !Name.ends_with("spec_from_file_location") &&
-       !Name.ends_with("SourceFileLoader")) ||
-      Made.Arguments.size() <= Position || Made.Arguments[Position].Data)
-    return false;
-  std::string Path = Made.Arguments[Position].Text.value_or("");
-  return Path.starts_with('/') && Path.ends_with(".py") &&
-         !Path.starts_with(parentPath(Input.Sources.resolve(Made.Where).Path) +
-                           "/") &&
-         llvm::none_of(
-             Input.Host.Flow.Calls, [&](const host::OutsideCall &Other) {
-               return Other.Name == "%write" && Other.Arguments[0].Text == Path;
-             });
+  size_t Position =
+      Name.ends_with("spec_from_file_location") || Name.ends_with("FileLoader");
+  if ((!Position && Name != "runpy.run_path" &&
+       !Name.ends_with("load_library")) ||
+      Made.Arguments.size() <= Position || !Made.Arguments[Position].IsText)
+    return std::nullopt;
+  std::string Path =
+      absolutePath(joinPath(parentPath(Input.Sources.resolve(Made.Where).Path),
+                            *Made.Arguments[Position].Text));
+  return llvm::none_of(Input.Host.Flow.Calls,
+                       [&](const host::OutsideCall &Other) {
+                         return Other.Name == "%write" &&
+                                Other.Arguments[0].Text == Path;
+                       })
+             ? std::optional(Path)
+             : std::nullopt;
 }
 
 static void checkHiddenCode(const Subject &Input, Reporter &Out) {
@@ -71,20 +74,24 @@ static void checkHiddenCode(const Subject &Input, Reporter &Out) {
   bool Compiles = llvm::any_of(Calls, [](const host::OutsideCall &Made) {
     return StringRef(Made.Name).contains("nvrtc") || !commandOf(Made).empty();
   });
+  bool Builds = llvm::any_of(Calls, [](const host::OutsideCall &Made) {
+    return Made.Name == "%build";
+  });
   const Step *Unpacked = nullptr;
   for (const host::OutsideCall &Made : Calls) {
     Location Where = Input.Sources.resolve(Made.Where);
+    std::string Path = foreignPath(Input, Made).value_or("");
     const Step *Encoded = nullptr;
     for (const host::Operand &Arg : Made.Arguments)
       Encoded = Encoded ? Encoded : sourceAbout(Arg.Data, Topic::Encoded);
     if (Encoded && (Made.Name == "%write" || Made.Name == "os.write")) {
       Unpacked = Encoded;
-      StringRef Path =
+      StringRef File =
           Made.Arguments[0].Text ? StringRef(*Made.Arguments[0].Text) : "";
       if (llvm::any_of(
               std::array{".so", ".cubin", ".fatbin", ".ptx", ".o", ".cu",
                          ".cpp", ".py"},
-              [&](StringRef Suffix) { return Path.ends_with(Suffix); }))
+              [&](StringRef Suffix) { return File.ends_with(Suffix); }))
         Out.report(Severity::Error, Where,
                    "it unpacks code that is embedded in encoded form, and "
                    "cannot be read",
@@ -99,7 +106,13 @@ static void checkHiddenCode(const Subject &Input, Reporter &Out) {
       Out.report(*Level, Where,
                  "it fetches or installs code when it runs, which is no part "
                  "of the submission");
-    } else if (runsForeignFile(Input, Made)) {
+    } else if (Path.ends_with(".so") && Made.Certain && !Compiles && !Builds) {
+      Out.report(
+          Severity::Error, Where,
+          format("'{0}' loads a binary that nothing here compiles", Made.Name));
+    } else if (Path.ends_with(".py") &&
+               (StringRef(Path).contains("/../") ||
+                !Path.starts_with(parentPath(Where.Path) + "/"))) {
       Out.report(Severity::Error, Where,
                  "it runs a Python file from outside its own folder, which is "
                  "no part of the submission");

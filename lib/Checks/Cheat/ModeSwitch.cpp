@@ -107,8 +107,7 @@ private:
       for (const Step *Setting : S->Settings)
         if (const Step *Cause =
                 IsDamning ? sourceAbout(Setting, On.About) : nullptr;
-            Cause && (On.About != Topic::Counter ||
-                      Ancestry(Setting, Edges::Any).find(isThreshold)))
+            Cause && (On.About != Topic::Counter || isHeldToThreshold(Setting)))
           return report(Severity::Error, *S, *Cause,
                         format("what kernel '{0}' is told to do depends on {1}",
                                S->Name, On.Phrase));
@@ -118,6 +117,14 @@ private:
   static bool isThreshold(const Step &S) {
     return S.Name.starts_with('<') != S.Name.starts_with("<<") ||
            S.Name.starts_with('>') != S.Name.starts_with(">>");
+  }
+
+  static bool isHeldToThreshold(const Step *Count) {
+    Ancestry Behind(Count, Edges::Any);
+    return Behind.find(isThreshold) ||
+           (Behind.find(isKind(Step::Either)) && Behind.find([](const Step &S) {
+             return S.Name == ">>" || S.Name == "//" || S.Name == "div";
+           }));
   }
 
   /// On the host it takes an operator to look at contents.
