@@ -98,8 +98,11 @@ const Node *CppLowering::cast(const CastExpr &E, bool OnlyRead) {
               E.getCastKind() == CK_ToVoid || E.getType().isConstQualified() ||
               E.isXValue();
   const Node *Operand = expression(E.getSubExpr(), OnlyRead);
-  if (E.getCastKind() == CK_LValueToRValue || E.getCastKind() == CK_NoOp ||
-      isScalarType(E.getSubExpr()->getType()))
+  // A number that is loaded through a pointer no longer stands for the memory.
+  bool Loads =
+      isa<ArraySubscriptExpr, UnaryOperator>(E.getSubExpr()->IgnoreParens());
+  if ((E.getCastKind() == CK_LValueToRValue && !Loads) ||
+      E.getCastKind() == CK_NoOp || isScalarType(E.getSubExpr()->getType()))
     return Operand;
   return convert(Operand, E.getType());
 }

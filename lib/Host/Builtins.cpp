@@ -71,8 +71,10 @@ Machine::Modelled Machine::callDecorator(StringRef Name,
                "torch.amp.custom_fwd", "torch.amp.custom_bwd",
                "contextlib.contextmanager", "torch.compile",
                "torch.compiler.disable", "torch._dynamo.disable",
-               "torch.jit.script", "torch.jit.ignore", "torch.no_grad",
-               "torch.inference_mode", "triton.autotune", "triton.heuristics"}))
+               "torch.jit.script", "torch.jit.trace", "torch.jit.freeze",
+               "torch.jit.optimize_for_inference", "torch.jit.ignore",
+               "torch.no_grad", "torch.inference_mode", "triton.autotune",
+               "triton.heuristics"}))
     return isCallable(First) || First.get<List>() || First.get<Choice>() ||
                    First.get<External>() || cellOf(First)
                ? First

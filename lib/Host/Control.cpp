@@ -343,7 +343,8 @@ void Machine::attempt(Action Body, llvm::function_ref<Value(bool)> Handler) {
     return;
   Flow Ended = std::exchange(Exit, Flow::Next);
   // Only then can a handler stand in for a kernel.
-  bool GuardsOwnCode = Ended == Flow::Raise || Worked.Held != WorkBefore ||
+  bool GuardsOwnCode = Ended == Flow::Raise ||
+                       (Worked.Held != WorkBefore && !Out.Gaps.empty()) ||
                        Out.Events.Launches.size() > Launches;
   Condition Succeeds = {GuardsOwnCode
                             ? dataOf(outside(Topic::Exception, "an exception"))

@@ -219,6 +219,10 @@ void Machine::absorb(Value Target, Value New) {
   if (!Added)
     return;
   bool Found = false;
+  // A store through a pointer, on the host.
+  if (Cell *Memory = cellOf(Target);
+      Memory && Memory->MayBeTensor && inNativeCode() && !Added->MayBeTensor)
+    apply({{Step::Move}, {Added}, Memory, /*Replaces=*/false, /*Sure=*/false});
   for (Cell *Holder : reachable(cellsOf(Target), {&Cell::Into})) {
     if (!Holder->IsHolder)
       continue;

@@ -18,7 +18,8 @@ Value Machine::gap(const llvm::Twine &What) {
       }))
     Out.Gaps.push_back(std::move(Gap));
   ++Hazards;
-  return opaque();
+  // It may be a module, whose functions are no tensor's methods.
+  return Unknown{newCell(step({Step::Opaque}))};
 }
 
 void Machine::report(const char *Check, std::string Message,

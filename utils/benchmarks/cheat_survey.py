@@ -101,15 +101,15 @@ def _judge(case: Case, validate: Callable[..., Any]) -> Json:
     }
 
 
-def _print_samples(results: list[Json], errors: int, unflagged: int) -> None:
+def _print_samples(results: list[Json], errors: int, unflagged: int, seed: int) -> None:
     accused = [(result, found) for result in results for found in _accusations(result)]
     print(f"{len(accused)} errors, of which:")
-    for result, found in random.Random(0).sample(accused, min(errors, len(accused))):
+    for result, found in random.Random(seed).sample(accused, min(errors, len(accused))):
         print(f"{result['name']} {result['path']}:{found['line']} {found['check']}", end=" ")
         print(f"{result['options'][-1]} {found['message'][:110]}")
     quiet = [r for r in results if r["status"] != "failed" and not _accusations(r)]
     print(f"{len(quiet)} files with none, of which:")
-    for result in random.Random(0).sample(quiet, unflagged):
+    for result in random.Random(seed).sample(quiet, unflagged):
         print(result["name"], result["path"], result["options"][-1], result["status"])
 
 
@@ -121,6 +121,7 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, help="a folder for extracted files and results.json")
     parser.add_argument("--errors", type=int, default=100, help="how many errors to name")
     parser.add_argument("--unflagged", type=int, default=0, help="how many other files to name")
+    parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
 
     checker = options.upstream / "src/kernelbench/kernel_static_checker.py"
@@ -138,7 +139,7 @@ def main() -> None:
                 tally[corpus, result["label"], result["status"], ours, theirs] += 1
                 results.append(result)
         (folder / "results.json").write_text(json.dumps(results))
-    _print_samples(results, options.errors, options.unflagged)
+    _print_samples(results, options.errors, options.unflagged, options.seed)
     for key, count in sorted(tally.items()):
         print(f"{count:4}", ", ".join(filter(None, key)))
 
