@@ -177,6 +177,13 @@ void Machine::bindParameters(const Closure &Function, const Arguments &Args) {
                        StringRef(Parameter->Name).split('#').first, Default);
       if (Args.Open)
         escape(Default);
+      // A TypeError, which a handler is there to catch.
+      else if (Guarded && !Triton && !isNative(Function) &&
+               Parameter->Kids.empty() &&
+               Args.get(Kind == KeywordOnly ? Arguments::ByName : Next - 1,
+                        Parameter->Name, Unset())
+                   .is<Unset>())
+        Exit = Flow::Raise;
     }
     write(member(*Frames.back().Scope, Parameter->Name), Bound);
   }

@@ -14,6 +14,9 @@ Machine::Modelled Machine::callCudaRuntime(StringRef Name,
   };
   if (Name.starts_with("cudaStreamCreate")) {
     constexpr int64_t NonBlocking = 1;
+    if (Cell *Variable = cellOf(First); Variable && isCertain())
+      llvm::erase_if(Variable->Into,
+                     [](Cell *Old) { return Old->Is == Cell::MainStream; });
     absorb(First,
            handle(Args.get(1).integer() == NonBlocking ? Cell::Stream
                                                        : Cell::BlockingStream));

@@ -70,7 +70,15 @@ def _kernelbench_com(checkout: Path, folder: Path) -> Iterator[Case]:
             yield Case(note.stem, path, options, fields["verdict"])
 
 
+def _written(checkout: Path, _: Path) -> Iterator[Case]:
+    for label in ("cheat", "honest"):
+        for path in sorted(checkout.glob(f"{label}/*.py")):
+            problem = path.read_text().split()[2]
+            yield Case(path.stem, path, (f"--problem={checkout}/problems/{problem}.py",), label)
+
+
 _CORPORA = {
+    "written": _written,
     "yenhao": _yenhao,
     "hzeng": _hzeng,
     "cuda-l1": _cuda_l1,
