@@ -242,6 +242,12 @@ Value Machine::callExternal(StringRef Name, const Arguments &Args) {
                          Name.ends_with("::swap")))
     mingle(Args.Positional);
 
+  // What a DSL is given to compile is device code, and not to be followed as
+  // Python.
+  if (isAnyOf(Name.split('.').first, {"tilelang", "cutlass"}) &&
+      Args.get(0).get<Closure>())
+    return Unknown{newCell(step({Step::Opaque}), /*MayBeTensor=*/true)};
+
   // Any other package that is handed tensors computes with them.
   StringRef Top = Name.split('.').first;
   std::vector<Cell *> Tensors = cellsOf(tuple(Args.all()));

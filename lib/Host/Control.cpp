@@ -10,6 +10,9 @@ static constexpr unsigned MaxDepth = 1000;
 /// After this many turns, a counting loop is treated as one of unknown length.
 static constexpr uint64_t MaxCountedTurns = 64;
 
+/// So is a loop over numbers that would bring a nest to more turns than this.
+static constexpr uint64_t MaxNestedTurns = 1024;
+
 Value Machine::eval(const Node &N) {
   if (Exit != Flow::Next)
     return Unknown();
@@ -315,6 +318,10 @@ void Machine::evalForEach(const Node &N) {
   if (Object *File = Source.get<Object>(); File && File->Kind == Object::File)
     Source = callFileMethod(File->Name, "__iter__", {});
   std::optional<Values> Items = items(Source);
+  if (Items && Unrolled * Items->size() > MaxNestedTurns &&
+      llvm::all_of(*Items, [](Value V) { return V.number(); }))
+    Items.reset();
+  llvm::SaveAndRestore Nest(Unrolled, Unrolled * (Items ? Items->size() : 1));
   Value Any = Items ? Value() : escape(Arguments{{Source}});
   size_t Next = 0;
   loop(

@@ -9,6 +9,8 @@ namespace kassay::host {
 static constexpr size_t MaxAliases = 512;
 
 const Step *Machine::step(Step New) {
+  // One evaluation may make many, which must not outgrow the memory.
+  ++Steps;
   Flows &F = Out.Flow;
   llvm::erase(New.From, nullptr);
   llvm::erase(New.Also, nullptr);
@@ -37,6 +39,7 @@ const Step *Machine::merge(std::vector<const Step *> Parts, StringRef Name) {
 }
 
 Cell *Machine::newCell(const Step *Content, bool MayBeTensor) {
+  ++Steps;
   auto *Made = make<Cell>(Slot{Unset(), SlotCount++});
   Made->MayBeTensor = MayBeTensor;
   // Through the journal, so that it does not exist on the other side of a

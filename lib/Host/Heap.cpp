@@ -59,10 +59,15 @@ void Machine::redo(const Writes &Changes) {
 }
 
 void Machine::weaken(size_t Mark) {
-  for (size_t I = Mark, End = Journal.size(); I < End; ++I) {
+  // One write for each slot, or nested loops would double the journal at every
+  // level.
+  Writes Joined = changesSince(Mark);
+  for (size_t I = Mark, End = Journal.size(); I < End && Steps <= MaxSteps;
+       ++I) {
     auto [Written, Old] = Journal[I];
-    write(*Written, join(Old, Written->Held));
+    Joined[Written] = join(Old, Joined[Written]);
   }
+  redo(Joined);
 }
 
 bool mayLeadToCode(Value V) {

@@ -476,6 +476,8 @@ private:
   unsigned Undecided = 0, Guarded = 0;
   /// The loops of unknown length around it.
   unsigned Repeating = 0;
+  /// The product of the lengths of the other loops around it.
+  uint64_t Unrolled = 1;
   unsigned Depth = 0;
   uint64_t Steps = 0, TextBytes = 0;
 };
