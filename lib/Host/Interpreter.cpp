@@ -152,6 +152,19 @@ void Machine::callRepeatedly(Value Callee, Value Model,
   const Closure *Function = Bound ? Bound->Function : Forward.get<Closure>();
   EntryPoint = Function ? Function->Code->Where : Where;
   Arguments Inputs = makeInputs(Forward, Given);
+  if (ArrayRef<const Node *> Parameters =
+          Bound && Function ? ArrayRef(Function->Code->Kids).drop_front()
+                            : ArrayRef<const Node *>();
+      !Parameters.empty() && Parameters.size() <= Inputs.Positional.size() &&
+      llvm::none_of(Parameters, [](const Node *P) {
+        return std::get<int64_t>(P->Payload) == RestPositional;
+      })) {
+    llvm::SaveAndRestore There(Where, EntryPoint);
+    gap(format("'forward' takes {0} arguments and the problem gives {1}, so no "
+               "call of it gets anywhere",
+               Parameters.size() - 1, Inputs.Positional.size()));
+    return;
+  }
   // Whatever a later call can see hangs on something older than the first.
   uint64_t Older = SlotCount;
   size_t Mark = Journal.size();
