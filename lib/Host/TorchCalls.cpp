@@ -81,6 +81,10 @@ Value Machine::applyInPlace(StringRef Name, const Tensor &Target,
   Transfer T = transferOf(Name, Args);
   T.Into = Target.Data;
   T.Does.InPlace = true;
+  // A parameter stays one, whatever the constructor fills it with.
+  if (!CallNumber && llvm::any_of(reachable(Target.Data, {&Cell::Into}),
+                                  [](Cell *C) { return C->Parameter; }))
+    T.Reads.push_back(Target.Data);
   if (const Step *Old = Target.Data->content(); Old && !Old->HasInput)
     Out.Flow.ForeignWrites.emplace_back(Where, Old);
   T.Replaces = Target.IsWhole && Name != "index_put_";
