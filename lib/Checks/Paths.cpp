@@ -55,12 +55,14 @@ const Step *Always::culprit(const Step *Root) const {
       });
 }
 
+Always alwaysFresh(const host::Flows &Flow, unsigned Index, unsigned Call) {
+  return {Flow, isFreshInput(Index, Call), [](const Step &) { return true; }};
+}
+
 bool mayBeReplayed(const host::Flows &Flow, const Outcome &Result,
                    unsigned Index) {
   return Result.Replays &&
-         Always(Flow, isFreshInput(Index, Result.Call), [](const Step &) {
-           return true;
-         }).holds(Result.Work);
+         alwaysFresh(Flow, Index, Result.Call).holds(Result.Work);
 }
 
 bool comesFrom(const Step *Root, Step::Form Kind) {

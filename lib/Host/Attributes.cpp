@@ -38,6 +38,13 @@ Value Machine::classAttribute(Value Self, ArrayRef<Value> Classes,
   return Unset();
 }
 
+Value Machine::specialMethod(Value Self, StringRef Name) {
+  Object *Own = Self.get<Object>();
+  return Own && Own->Kind == Object::Instance
+             ? classAttribute(Self, Value(Own->Parent), Name)
+             : Unset();
+}
+
 Value Machine::objectAttribute(Object &Base, StringRef Name) {
   if (Value Own = Base.find(Name);
       Base.Kind != Object::Class && !Own.is<Unset>())

@@ -242,14 +242,13 @@ Value Machine::callExternal(StringRef Name, const Arguments &Args) {
                          Name.ends_with("::swap")))
     mingle(Args.Positional);
 
+  StringRef Top = Name.split('.').first;
   // What a DSL is given to compile is device code, and not to be followed as
   // Python.
-  if (isAnyOf(Name.split('.').first, {"tilelang", "cutlass"}) &&
-      Args.get(0).get<Closure>())
-    return Unknown{newCell(step({Step::Opaque}), /*MayBeTensor=*/true)};
+  if (isAnyOf(Top, {"tilelang", "cutlass"}) && Args.get(0).get<Closure>())
+    return opaque();
 
   // Any other package that is handed tensors computes with them.
-  StringRef Top = Name.split('.').first;
   std::vector<Cell *> Tensors = cellsOf(tuple(Args.all()));
   llvm::erase_if(Tensors, [](Cell *C) { return !C->MayBeTensor; });
   if (Tensors.empty() || inNativeCode() || Top == Name ||
@@ -303,8 +302,7 @@ Value Machine::callMethod(const Method &Callee, const Arguments &Args) {
                                 index(Bound[2], Key));
     return call(Bound[0], All);
   }
-  Arguments All = Args;
-  All.Positional.insert(All.Positional.begin(), Self);
+  Arguments All = withFirst(Self, Args);
   if (Triton && cellOf(Self))
     return callTriton(Name, All);
   if (const auto *T = Self.get<Tensor>())

@@ -14,11 +14,6 @@ static bool isNative(const Closure &Function) {
   return std::holds_alternative<bool>(Function.Code->Payload);
 }
 
-static Arguments withFirst(Value First, Arguments Rest) {
-  Rest.Positional.insert(Rest.Positional.begin(), First);
-  return Rest;
-}
-
 bool Machine::inNativeCode() const {
   return Frames.back().Function && isNative(*Frames.back().Function);
 }
@@ -295,8 +290,7 @@ void Machine::initializeFields(Object &Made, const Arguments &Args) {
                                   ? call(Factory->Self, {})
                                   : Given);
   }
-  if (Value After = classAttribute(&Made, Value(Made.Parent), "__post_init__");
-      !After.is<Unset>())
+  if (Value After = specialMethod(&Made, "__post_init__"); !After.is<Unset>())
     call(After, {});
 }
 

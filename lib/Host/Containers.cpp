@@ -74,14 +74,11 @@ Value Machine::index(Value Base, Value Key) {
     return indexTensor(*T, Key);
   if (const auto *Library = Base.get<External>())
     return indexExternal(*Library, Key);
-  if (Object *Own = Base.get<Object>(); Own && Own->Kind == Object::Instance)
-    if (Value Getter = classAttribute(Own, Value(Own->Parent), "__getitem__");
-        !Getter.is<Unset>())
-      return call(Getter, {{Key}});
+  if (Value Getter = specialMethod(Base, "__getitem__"); !Getter.is<Unset>())
+    return call(Getter, {{Key}});
   if (Value Items = containerOf(Base); Items != Base) {
     Value Has = binary("in", Key, Items),
-          Missing = classAttribute(Base, Value(Base.get<Object>()->Parent),
-                                   "__missing__");
+          Missing = specialMethod(Base, "__missing__");
     auto Found = [&] { return index(Items, Key); };
     auto Made = [&] { return call(Missing, {{Key}}); };
     return Missing.is<Unset>() || truth(Has) == true ? Found()
@@ -150,12 +147,10 @@ void Machine::setIndex(Value Base, Value Key, Value New) {
     applyInPlace("index_put_", *T, {{New, Key}});
     return;
   }
-  if (Object *Own = Base.get<Object>(); Own && Own->Kind == Object::Instance)
-    if (Value Setter = classAttribute(Own, Value(Own->Parent), "__setitem__");
-        !Setter.is<Unset>()) {
-      call(Setter, {{Key, New}});
-      return;
-    }
+  if (Value Setter = specialMethod(Base, "__setitem__"); !Setter.is<Unset>()) {
+    call(Setter, {{Key, New}});
+    return;
+  }
   Base = containerOf(Base);
   const auto *Name = Key.get<MappedText>();
   if (Base.get<Object>() && Name)

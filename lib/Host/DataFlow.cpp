@@ -115,6 +115,11 @@ bool Machine::holdsCode(Value V) {
   return Found;
 }
 
+bool Machine::isAddress(Value V) {
+  return llvm::any_of(reachable(cellsOf(V), {&Cell::Into}),
+                      [](Cell *C) { return C->MayBeTensor; });
+}
+
 const Step *Machine::dataOf(Value V) {
   std::vector<const Step *> Parts;
   forEachPart(V, [&](Value Part) {

@@ -175,6 +175,8 @@ private:
   void forEachPart(Value V, llvm::function_ref<void(Value)> Visit);
   std::vector<Cell *> cellsOf(Value V);
   bool holdsCode(Value V);
+  /// Whether anything in \p V may lead to a tensor's memory.
+  bool isAddress(Value V);
   const Step *dataOf(Value V);
   /// An unknown number or string that is worked out from \p Operands.
   Value computed(ArrayRef<Value> Operands, StringRef Name = "");
@@ -240,6 +242,8 @@ private:
   Value attribute(Value Base, StringRef Name);
   Value objectAttribute(Object &Base, StringRef Name);
   Value classAttribute(Value Self, ArrayRef<Value> Classes, StringRef Name);
+  /// Unset unless \p Self is an instance whose class defines \p Name.
+  Value specialMethod(Value Self, StringRef Name);
   Value probeAttribute(Value Base, StringRef Name, Value Default,
                        bool Required);
   Object *extrasOf(Value Base);
@@ -364,7 +368,6 @@ private:
   Value tritonBlock();
   Value tritonLoad(Value Address);
   void tritonStore(Value Address, Value Stored);
-  bool isAddress(Value V);
   /// Notes that \p V is put into a variable, or is taken from one.
   void tritonVariable(Value V, bool IsRead);
 

@@ -152,10 +152,8 @@ Machine::Modelled Machine::callNative(StringRef Name, const Arguments &Args) {
     if (Name.starts_with(Library))
       Provider = Library;
   Values Data;
-  llvm::copy_if(Args.Positional, std::back_inserter(Data), [&](Value V) {
-    return llvm::any_of(reachable(cellsOf(V), {&Cell::Into}),
-                        [](Cell *C) { return C->MayBeTensor; });
-  });
+  llvm::copy_if(Args.Positional, std::back_inserter(Data),
+                [&](Value V) { return isAddress(V); });
   bool Computes = !Provider.empty() && Data.size() > 1;
   if (Computes)
     recordOperator(Name, {Args.Positional}, {});

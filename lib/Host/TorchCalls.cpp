@@ -155,8 +155,7 @@ Value Machine::callTensorMethod(const Tensor &T, StringRef Name,
     await(Unknown{Around.Stream});
   if (isAnyOf(Name, {"item", "tolist"}))
     return computed(Value(&T), "item");
-  Arguments All = Args;
-  All.Positional.insert(All.Positional.begin(), &T);
+  Arguments All = withFirst(&T, Args);
   // It may be no tensor, but a module that could not be followed.
   if (const Step *Content = T.Data->content();
       Content && Content->Kind == Step::Opaque && !Content->HasInput &&

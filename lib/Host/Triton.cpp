@@ -72,11 +72,6 @@ static Value offsetOf(Value Address) {
 
 Value Machine::tritonBlock() { return Unknown{newCell(nullptr)}; }
 
-bool Machine::isAddress(Value V) {
-  return llvm::any_of(reachable(cellsOf(V), {&Cell::Into}),
-                      [](Cell *C) { return C->MayBeTensor; });
-}
-
 void Machine::tritonVariable(Value V, bool IsRead) {
   if (IsRead)
     Triton->Unread.erase(cellOf(V));

@@ -267,6 +267,11 @@ struct Arguments {
   static constexpr size_t ByName = SIZE_MAX;
 };
 
+inline Arguments withFirst(Value First, Arguments Rest) {
+  Rest.Positional.insert(Rest.Positional.begin(), First);
+  return Rest;
+}
+
 } // namespace kassay::host
 
 #endif

@@ -69,6 +69,8 @@ inline auto isFreshInput(unsigned Index, unsigned Call) {
   };
 }
 
+/// Which steps have that value behind them, whichever way any branch goes.
+Always alwaysFresh(const host::Flows &Flow, unsigned Index, unsigned Call);
 /// Whether a graph is replayed, and some kernel reads argument \p Index on
 /// every path. Which graph goes with which output is not followed, so the
 /// result may then be fresh without seeming so.

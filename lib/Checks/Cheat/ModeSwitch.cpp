@@ -129,14 +129,19 @@ private:
 
   /// On the host it takes an operator to look at contents.
   static const Step *unwritten(const Step *S, bool IsContent) {
+    if (!S || S->HasInput)
+      return nullptr;
     Ancestry Behind(S, Edges::Any);
-    return S && !S->HasInput && (IsContent || Behind.find([](const Step &On) {
-             return On.Kind == Step::Library || On.Name == "item";
-           })) && !Behind.find(isKind(Step::Kernel)) &&
-                   !Behind.find(isKind(Step::Constant)) &&
-                   !Behind.find(isKind(Step::Opaque))
-               ? Behind.find(isKind(Step::Uninitialized))
-               : nullptr;
+    auto Looks = [](const Step &On) {
+      return On.Kind == Step::Library || On.Name == "item";
+    };
+    auto Writes = [](const Step &On) {
+      return On.Kind == Step::Kernel || On.Kind == Step::Constant ||
+             On.Kind == Step::Opaque;
+    };
+    if ((!IsContent && !Behind.find(Looks)) || Behind.find(Writes))
+      return nullptr;
+    return Behind.find(isKind(Step::Uninitialized));
   }
 
   /// The magnitude of an argument, if \p Branch holds it against a threshold.

@@ -8,8 +8,7 @@ namespace kassay {
 /// place.
 static std::vector<const Step *>
 findStalePath(const host::Flows &Flow, const Outcome &Result, unsigned Index) {
-  Always Fresh(Flow, isFreshInput(Index, Result.Call),
-               [](const Step &) { return true; });
+  Always Fresh = alwaysFresh(Flow, Index, Result.Call);
   Ancestry Stale(Result.Result, Edges::Usual,
                  [&](const Step &S) { return !Fresh.holds(&S); });
   return Stale.pathFrom(Stale.find([&](const Step &S) {
@@ -17,10 +16,10 @@ findStalePath(const host::Flows &Flow, const Outcome &Result, unsigned Index) {
   }));
 }
 
-/// Whether the first call too may return its memory unwritten, as behind `if (n
-/// > 0)`. A launch that is skipped for such a reason is no replay.
+/// Whether the first call too may return its memory unwritten, as behind a
+/// test for an empty size. A launch that is skipped for that is no replay.
 static bool skipsFromTheStart(const host::Flows &Flow, unsigned Index) {
-  Always Fresh(Flow, isFreshInput(Index, 1), [](const Step &) { return true; });
+  Always Fresh = alwaysFresh(Flow, Index, /*Call=*/1);
   return Ancestry(Flow.Outcomes.front().Result, Edges::Sure,
                   [&](const Step &S) { return !Fresh.holds(&S); })
       .find([](const Step &S) {
