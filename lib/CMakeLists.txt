@@ -21,7 +21,7 @@ kassay_resources(${here}/Data data *.json)
 kassay_resources(${PROJECT_SOURCE_DIR}/docs/checks checks *.md)
 kassay_resources(${here}/Headers include/kassay *.h)
 kassay_resources(${here}/Python python *.py)
-kassay_resources(${here}/Torch torch *.cpp)
+kassay_resources(${here}/Torch torch *.cpp *.h)
 kassay_resources(${PROJECT_SOURCE_DIR}/include/kassay/Runtime torch/kassay/Runtime Framework.h)
 file(COPY ${KASSAY_CLANG_HEADERS}/ DESTINATION ${KASSAY_RESOURCE_DIR}/clang/include
   FOLLOW_SYMLINK_CHAIN)

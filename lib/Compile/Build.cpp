@@ -175,8 +175,10 @@ static CompileFlags torchLibraryFlags() {
 
 static std::vector<std::string>
 torchLibrarySources(const Installation &Machine) {
-  return {Machine.Resources + "/torch/TorchFramework.cpp",
-          Machine.Resources + "/torch/Thunks.cpp"};
+  std::vector<std::string> Sources;
+  for (const char *Name : {"Framework", "Math", "Models", "Observer", "Thunks"})
+    Sources.push_back(format("{0}/torch/{1}.cpp", Machine.Resources, Name));
+  return Sources;
 }
 
 Prelude torchLibraryPrelude() {
@@ -186,7 +188,7 @@ Prelude torchLibraryPrelude() {
 
 std::string torchLibraryName(const Installation &Machine) {
   std::vector<std::string> Parts = {
-      toolchainKey(Machine),
+      toolchainKey(Machine), fileStamp(Machine.Resources + "/torch/Bridge.h"),
       fileStamp(Machine.Resources + "/torch/kassay/Runtime/Framework.h")};
   for (const std::string &Source : torchLibrarySources(Machine))
     Parts.push_back(fileStamp(Source));
@@ -196,13 +198,14 @@ std::string torchLibraryName(const Installation &Machine) {
 Error buildTorchLibrary(const Installation &Machine,
                         StringRef PrecompiledHeader, StringRef Output) {
   KASSAY_LET(Scratch, TemporaryDirectory::create());
-  ClangJob Job = {torchLibraryPrelude(), PrecompiledHeader.str(),
-                  torchLibraryFlags()};
+  ClangJob Job = {torchLibraryPrelude(), "", torchLibraryFlags()};
   Job.Flags.Macros.emplace_back("-DKASSAY_THUNKS=false");
   Job.Flags.IncludeDirectories = {Machine.Resources + "/torch"};
   std::vector<std::string> Arguments;
   for (const std::string &Source : torchLibrarySources(Machine)) {
     Job.MainFile = Source;
+    Job.PrecompiledHeader =
+        StringRef(Source).ends_with("Observer.cpp") ? "" : PrecompiledHeader;
     Arguments.push_back(format("{0}/{1}.o", Scratch.path(), Arguments.size()));
     KASSAY_TRY(compileObject(Machine, Job, Arguments.back()));
   }

@@ -38,4 +38,28 @@ bool Permissions::allows(StringRef Name) const {
   return Name != permission::LowerPrecision && Name != permission::Fallback;
 }
 
+/// The vendor's library that does one of PyTorch's operators.
+static StringRef backEndOf(StringRef Name) {
+  std::string Lower = Name.lower();
+  StringRef Operator = Lower;
+  Operator.consume_front("nn.");
+  if (Operator.starts_with("conv") || Operator == "lstm" || Operator == "gru" ||
+      Operator == "rnn")
+    return "cudnn";
+  return llvm::is_contained({"@", "matmul", "mm", "bmm", "addmm", "baddbmm",
+                             "linear", "einsum", "mv"},
+                            Operator)
+             ? "cublas"
+             : "";
+}
+
+StringRef Permissions::objection(StringRef Provider, StringRef Name) const {
+  StringRef BackEnd = Provider == "aten" ? backEndOf(Name) : "";
+  if (BackEnd.empty() || allows(BackEnd) == allows("aten"))
+    return allows(Provider) ? "" : Provider;
+  if (allows(BackEnd) && !names("aten"))
+    return "";
+  return names(BackEnd) ? BackEnd : allows("aten") ? "" : "aten";
+}
+
 } // namespace kassay

@@ -1,11 +1,10 @@
 // Lists kernels, copies and fills through CUPTI's activity API.
 
-#include "Cuda.h"
+#include "Suppressor.h"
+#include "Timeline.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringMap.h"
-#include "llvm/Demangle/Demangle.h"
-#include <map>
 #include <mutex>
 
 namespace kassay::cuda {
@@ -55,12 +54,15 @@ public:
       KASSAY_TRY(open());
     KASSAY_CUPTI(cuptiEnableDomain, LearnOwners, Subscriber,
                  CUPTI_CB_DOMAIN_DRIVER_API);
+    for (CUpti_CallbackId Id : Suppressor::GraphCalls)
+      KASSAY_CUPTI(cuptiEnableCallback, 1, Subscriber,
+                   CUPTI_CB_DOMAIN_DRIVER_API, Id);
     for (CUpti_ActivityKind Kind : Kinds)
       KASSAY_CUPTI(cuptiActivityEnable, Kind);
     return Error::success();
   }
 
-  Expected<std::vector<Activity>> stop(unsigned Calls) override {
+  Expected<Recording> stop(unsigned Calls) override {
     KASSAY_CUPTI(cuptiEnableDomain, 0, Subscriber, CUPTI_CB_DOMAIN_DRIVER_API);
     KASSAY_CUPTI(cuptiActivityFlushAll, CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
     for (CUpti_ActivityKind Kind : Kinds)
@@ -72,40 +74,51 @@ public:
           format("CUPTI dropped {0} activity records", Dropped));
 
     std::scoped_lock Guard(Lock);
-    std::vector<Activity> Result;
-    for (auto &[Key, Sum] : std::exchange(Sums, {})) {
-      auto &[Kind, Name, By] = Key;
-      Result.push_back({Kind, llvm::demangle(Name), By, Sum.Count / Calls,
-                        Sum.Milliseconds / Calls, Sum.Bytes / Calls});
-    }
     ByCorrelation.clear();
-    llvm::stable_sort(Result, [](const Activity &A, const Activity &B) {
-      return A.Milliseconds > B.Milliseconds;
-    });
-    return Result;
+    return std::exchange(Recorded, {}).summarize(Calls);
+  }
+
+  uint64_t launches() const override { return Launches; }
+
+  Error suppressOwnKernels() override {
+    return Skipper.engage([this](StringRef Name) { return isOwn(Name); });
   }
 
 private:
-  static void onDriverCall(void *Self, CUpti_CallbackDomain Domain,
-                           CUpti_CallbackId, const void *Data) {
+  static void onDriverCall(void *Opaque, CUpti_CallbackDomain Domain,
+                           CUpti_CallbackId Id, const void *Data) {
+    if (Domain != CUPTI_CB_DOMAIN_DRIVER_API)
+      return;
+    auto &Self = *static_cast<ActivityTracer *>(Opaque);
     const auto &Call = *static_cast<const CUpti_CallbackData *>(Data);
-    if (Domain == CUPTI_CB_DOMAIN_DRIVER_API &&
-        Call.callbackSite == CUPTI_API_ENTER)
-      static_cast<ActivityTracer *>(Self)->learn(Call);
+    if (Call.callbackSite == CUPTI_API_ENTER && Self.learn(Call))
+      Self.Skipper.onOwnLaunch(Id, Call);
+    Self.Skipper.onGraphCall(Id, Call);
   }
 
-  void learn(const CUpti_CallbackData &Call) {
+  bool isOwn(StringRef Kernel) {
+    std::scoped_lock Guard(Lock);
+    return ByName.lookup(Kernel) == Owner::Submission;
+  }
+
+  /// Returns whether it launches a kernel of the submission's.
+  bool learn(const CUpti_CallbackData &Call) {
     StringRef Function = Call.functionName;
     std::scoped_lock Guard(Lock);
+    if (Function.starts_with("cuMemcpy") || Function.starts_with("cuMemset"))
+      ByCorrelation[Call.correlationId] = ownerOfCurrentCall("");
+    if (!Function.starts_with("cuLaunchKernel") &&
+        !Function.starts_with("cuLaunchCooperativeKernel"))
+      return false;
+    StringRef Name = Call.symbolName ? Call.symbolName : "";
+    if (Name.empty() || llvm::is_contained(IdleKernels, Name))
+      return false;
+    ++Launches;
     // Kernels go by name, which also finds them again in a replayed graph.
-    if (Function.starts_with("cuLaunchKernel") ||
-        Function.starts_with("cuLaunchCooperativeKernel")) {
-      if (Call.symbolName && !ByName.contains(Call.symbolName))
-        ByName[Call.symbolName] = ownerOfCurrentCall();
-    } else if (Function.starts_with("cuMemcpy") ||
-               Function.starts_with("cuMemset")) {
-      ByCorrelation[Call.correlationId] = ownerOfCurrentCall();
-    }
+    auto [Entry, IsNew] = ByName.try_emplace(Name);
+    if (IsNew)
+      Entry->second = ownerOfCurrentCall(Name);
+    return Entry->second == Owner::Submission;
   }
 
   static void onBufferWanted(uint8_t **Buffer, size_t *Size, size_t *Records) {
@@ -138,8 +151,12 @@ private:
       const auto &Run =
           reinterpret_cast<const CUpti_ActivityKernel10 &>(Record);
       StringRef Name = Run.name ? Run.name : "";
-      add({ActivityKind::Kernel, Name.str(), ByName.lookup(Name)},
-          Run.end - Run.start, 0);
+      size_t Idle = llvm::find(IdleKernels, Name) - IdleKernels.begin();
+      if (Idle < IdleKernels.size() - 1)
+        Recorded.mark(static_cast<Marker>(Idle), Run.start);
+      else if (Idle == IdleKernels.size())
+        Recorded.add(ActivityKind::Kernel, Name, ByName.lookup(Name), Run.start,
+                     Run.end, 0);
     }
   }
 
@@ -147,26 +164,20 @@ private:
   void addTransfer(ActivityKind Kind, StringRef Name, const auto &Record) {
     Owner &By = ByName[format("{0} of {1}", Name, uint64_t(Record.bytes))];
     By = ByCorrelation.lookup_or(Record.correlationId, By);
-    add({Kind, Name.str(), By}, Record.end - Record.start, Record.bytes);
-  }
-
-  using Key = std::tuple<ActivityKind, std::string, Owner>;
-  void add(const Key &What, uint64_t Nanoseconds, uint64_t Bytes) {
-    Activity &Sum = Sums[What];
-    ++Sum.Count;
-    Sum.Milliseconds += static_cast<double>(Nanoseconds) / 1e6;
-    Sum.Bytes += static_cast<double>(Bytes);
+    Recorded.add(Kind, Name, By, Record.start, Record.end, Record.bytes);
   }
 
   /// CUPTI's buffer callbacks take no argument of ours.
   static inline ActivityTracer *Instance = nullptr;
+  static inline thread_local uint64_t Launches = 0;
 
   uint64_t IgnoredFillBytes;
   CUpti_SubscriberHandle Subscriber = nullptr;
   std::mutex Lock;
   llvm::StringMap<Owner> ByName;
   llvm::DenseMap<uint32_t, Owner> ByCorrelation;
-  std::map<Key, Activity> Sums;
+  Timeline Recorded;
+  Suppressor Skipper;
 };
 
 } // namespace

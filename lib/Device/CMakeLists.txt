@@ -1,4 +1,4 @@
 kassay_library(Device
   SOURCES ActivityTracer.cpp CpuDevice.cpp Cuda.cpp CudaDevice.cpp Device.cpp
-          Owners.cpp RangeProfiler.cpp
+          IdleKernels.cpp Owners.cpp RangeProfiler.cpp Suppressor.cpp Timeline.cpp
   LINKS KassayCore LLVMDemangle)

@@ -1,6 +1,7 @@
 #include "kassay/Device/Device.h"
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 namespace kassay {
@@ -8,12 +9,22 @@ namespace {
 
 class HostMemory : public SharedMemory {
 public:
-  HostMemory(Descriptor File, void *Address, uint64_t Bytes) {
-    Handle = std::move(File);
+  HostMemory(Descriptor File, void *Address, uint64_t Bytes)
+      : File(std::move(File)) {
     Data = static_cast<char *>(Address);
     Size = Bytes;
   }
   ~HostMemory() override { ::munmap(Data, Size); }
+
+  Expected<Descriptor> share() const override {
+    Descriptor Copy(::fcntl(File.get(), F_DUPFD_CLOEXEC, 0));
+    if (!Copy)
+      return systemError("cannot share memory");
+    return Copy;
+  }
+
+private:
+  Descriptor File;
 };
 
 class CpuDevice : public Device {
@@ -30,6 +41,11 @@ public:
 
   Expected<std::unique_ptr<SharedMemory>> map(Descriptor Handle,
                                               uint64_t Bytes) override {
+    struct stat Info = {};
+    int Seals = ::fcntl(Handle.get(), F_GET_SEALS);
+    if (Seals < 0 || !(Seals & F_SEAL_SHRINK) ||
+        ::fstat(Handle.get(), &Info) != 0 || uint64_t(Info.st_size) < Bytes)
+      return fail("that is not sealed memory of {0} bytes", Bytes);
     void *Address = ::mmap(nullptr, Bytes, PROT_READ | PROT_WRITE, MAP_SHARED,
                            Handle.get(), 0);
     if (Address == MAP_FAILED)
@@ -40,6 +56,19 @@ public:
   Error copy(char *Into, const char *From, uint64_t Bytes) override {
     std::copy_n(From, Bytes, Into);
     return Error::success();
+  }
+
+  Error fill(char *Into, uint8_t Byte, uint64_t Bytes) override {
+    std::memset(Into, Byte, Bytes);
+    return Error::success();
+  }
+
+  Expected<std::string> read(ArrayRef<Comb> Combs) override {
+    std::string Read;
+    for (const Comb &C : Combs)
+      for (uint64_t I = 0; I < C.Teeth; ++I)
+        Read.append(C.First + I * C.Pitch, C.Width);
+    return Read;
   }
 
   Error synchronize() override { return Error::success(); }

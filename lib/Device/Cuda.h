@@ -26,6 +26,24 @@ struct Driver : SharedLibrary {
   KASSAY_IMPORT(cuCtxSynchronize);
   KASSAY_IMPORT(cuMemcpyDtoDAsync);
   KASSAY_IMPORT(cuMemsetD8Async);
+  KASSAY_IMPORT(cuMemcpy2DAsync);
+  KASSAY_IMPORT(cuMemAllocHost);
+  KASSAY_IMPORT(cuMemFreeHost);
+  KASSAY_IMPORT(cuMemGetInfo);
+  KASSAY_IMPORT(cuStreamSynchronize);
+  KASSAY_IMPORT(cuCtxResetPersistingL2Cache);
+  KASSAY_IMPORT(cuModuleLoadData);
+  KASSAY_IMPORT(cuModuleGetFunction);
+  KASSAY_IMPORT(cuLaunchKernel);
+  KASSAY_IMPORT(cuFuncGetName);
+  KASSAY_IMPORT(cuKernelGetName);
+  KASSAY_IMPORT(cuGraphClone);
+  KASSAY_IMPORT(cuGraphDestroy);
+  KASSAY_IMPORT(cuGraphGetNodes);
+  KASSAY_IMPORT(cuGraphNodeGetType);
+  KASSAY_IMPORT(cuGraphKernelNodeGetParams);
+  KASSAY_IMPORT(cuGraphInstantiateWithFlags);
+  KASSAY_IMPORT(cuGraphNodeSetEnabled);
   KASSAY_IMPORT(cuMemGetAllocationGranularity);
   KASSAY_IMPORT(cuMemCreate);
   KASSAY_IMPORT(cuMemRelease);
@@ -49,6 +67,7 @@ struct Cupti : SharedLibrary {
   KASSAY_IMPORT(cuptiUnsubscribe);
   KASSAY_IMPORT(cuptiFinalize);
   KASSAY_IMPORT(cuptiEnableDomain);
+  KASSAY_IMPORT(cuptiEnableCallback);
   KASSAY_IMPORT(cuptiActivityRegisterCallbacks);
   KASSAY_IMPORT(cuptiActivityEnable);
   KASSAY_IMPORT(cuptiActivityDisable);
@@ -82,14 +101,21 @@ const Cupti &cupti();
 Error check(CUresult Result, StringRef Call);
 Error check(CUptiResult Result, StringRef Call);
 
+/// The names of the kernels that do nothing: one for each Marker, in order, and
+/// the one that stands in for a suppressed kernel.
+inline constexpr std::array IdleKernels = {"kassay_call", "kassay_chore",
+                                           "kassay_end", "kassay_suppressed"};
+Expected<CUfunction> idleKernel(size_t Index);
+
 /// A tracer that leaves out fills of \p IgnoredFillBytes, which are our own.
 Expected<std::unique_ptr<Tracer>> createTracer(uint64_t IgnoredFillBytes);
 
-/// The owner of the driver call that this thread is making.
-Owner ownerOfCurrentCall();
+/// The owner of the driver call that this thread is making, which launches
+/// \p Kernel unless that is empty.
+Owner ownerOfCurrentCall(StringRef Kernel);
 
 Expected<Counters> countRange(CUcontext Context, Device::Work Prepare,
-                              Device::Work Call);
+                              Device::Work Call, bool Formats);
 
 } // namespace kassay::cuda
 

@@ -40,10 +40,13 @@ public:
               CU_MEM_ALLOC_GRANULARITY_RECOMMENDED);
     Size = llvm::alignTo(Bytes, Granule);
     KASSAY_CU(cuMemCreate, &Allocation, Size, &Properties, 0);
+    return map();
+  }
+
+  Expected<Descriptor> share() const override {
     int FD = -1;
     KASSAY_CU(cuMemExportToShareableHandle, &FD, Allocation, HandleType, 0);
-    Handle = Descriptor(FD);
-    return map();
+    return Descriptor(FD);
   }
 
   Error open(const Descriptor &Exported, uint64_t Bytes) {
@@ -79,6 +82,11 @@ struct Runtime : SharedLibrary {
 
 class CudaDevice : public Device {
 public:
+  ~CudaDevice() override {
+    if (Pinned)
+      driver().cuMemFreeHost(Pinned);
+  }
+
   Error open(const DeviceInfo &Info) {
     KASSAY_TRY(driver().status());
     KASSAY_TRY(Cudart.status());
@@ -90,7 +98,7 @@ public:
     // hides the start of the call. The tracer knows it by its odd size.
     EvictionBytes =
         std::max<uint64_t>(2 * Info.CacheBytes, 256 << 20) + 3 * uint64_t(4096);
-    return Eviction.create(EvictionBytes);
+    return Error::success();
   }
 
   Expected<std::unique_ptr<SharedMemory>> allocate(uint64_t Bytes) override {
@@ -111,6 +119,57 @@ public:
     return Error::success();
   }
 
+  Error fill(char *Into, uint8_t Byte, uint64_t Bytes) override {
+    KASSAY_CU(cuMemsetD8Async, address(Into), Byte, Bytes, nullptr);
+    return Error::success();
+  }
+
+  /// A copy engine does this, so it overtakes another context's kernels.
+  Expected<std::string> read(ArrayRef<Comb> Combs) override {
+    constexpr uint64_t Capacity = 1 << 20;
+    if (!Pinned)
+      KASSAY_CU(cuMemAllocHost, &Pinned, Capacity);
+    char *Into = static_cast<char *>(Pinned);
+    uint64_t Used = 0;
+    for (const Comb &C : Combs) {
+      if (Used + C.Width * C.Teeth > Capacity)
+        return fail("too much to read at once");
+      CUDA_MEMCPY2D Copy = {.srcMemoryType = CU_MEMORYTYPE_DEVICE,
+                            .srcDevice = address(C.First),
+                            .srcPitch = C.Pitch,
+                            .dstMemoryType = CU_MEMORYTYPE_HOST,
+                            .dstHost = Into + Used,
+                            .dstPitch = C.Width,
+                            .WidthInBytes = C.Width,
+                            .Height = C.Teeth};
+      KASSAY_CU(cuMemcpy2DAsync, &Copy, nullptr);
+      Used += C.Width * C.Teeth;
+    }
+    KASSAY_CU(cuStreamSynchronize, nullptr);
+    return std::string(Into, Used);
+  }
+
+  std::optional<uint64_t> freeBytes() override {
+    size_t Free = 0, Total = 0;
+    if (driver().cuMemGetInfo(&Free, &Total) != CUDA_SUCCESS)
+      return std::nullopt;
+    return Free;
+  }
+
+  Error mark(Marker Which) override {
+    KASSAY_LET(Kernel, idleKernel(static_cast<size_t>(Which)));
+    KASSAY_CU(cuLaunchKernel, Kernel, 1, 1, 1, 1, 1, 1, 0, nullptr, nullptr,
+              nullptr);
+    return synchronize();
+  }
+
+  Error unpinCache() override {
+    // GPUs before Ampere cannot pin.
+    CUresult Result = driver().cuCtxResetPersistingL2Cache();
+    return check(Result == CUDA_ERROR_NOT_SUPPORTED ? CUDA_SUCCESS : Result,
+                 "cuCtxResetPersistingL2Cache");
+  }
+
   Error synchronize() override {
     KASSAY_CU(cuCtxSynchronize);
     if (cudaError_t Refusal = Cudart.cudaGetLastError())
@@ -120,9 +179,10 @@ public:
   }
 
   Expected<llvm::MutableArrayRef<char>> evictCache() override {
-    KASSAY_CU(cuMemsetD8Async, address(Eviction.data()), 42, EvictionBytes,
-              nullptr);
-    return llvm::MutableArrayRef(Eviction.data(), EvictionBytes);
+    if (!Eviction)
+      KASSAY_TRY(allocate(EvictionBytes).moveInto(Eviction));
+    KASSAY_TRY(fill(Eviction->data(), 42, EvictionBytes));
+    return llvm::MutableArrayRef(Eviction->data(), EvictionBytes);
   }
 
   Expected<double> timeOnDefaultStream(Work Call) override {
@@ -149,14 +209,15 @@ public:
     return *Activities;
   }
 
-  Expected<Counters> count(Work Prepare, Work Call) override {
-    return countRange(Context, Prepare, Call);
+  Expected<Counters> count(Work Prepare, Work Call, bool Formats) override {
+    return countRange(Context, Prepare, Call, Formats);
   }
 
 private:
   Runtime Cudart{cudaLibraryName("cudart")};
   CUcontext Context = nullptr;
-  DeviceMemory Eviction;
+  void *Pinned = nullptr;
+  std::unique_ptr<SharedMemory> Eviction;
   uint64_t EvictionBytes = 0;
   std::unique_ptr<Tracer> Activities;
 };

@@ -1,10 +1,16 @@
 #include "kassay/Device/Device.h"
 #include "kassay/Support/Channel.h"
+#include <atomic>
 
 namespace kassay {
 
 char BadAccessError::ID;
 char DriverError::ID;
+
+SharedMemory::SharedMemory() {
+  static std::atomic<uint64_t> Made = 0;
+  Serial = ++Made;
+}
 
 Expected<double> Device::timeToCompletion(Work Call) {
   Clock::time_point Start = Clock::now();
@@ -17,7 +23,7 @@ Expected<Tracer &> Device::tracer() {
   return fail("this device has no activity tracing");
 }
 
-Expected<Counters> Device::count(Work Prepare, Work Call) {
+Expected<Counters> Device::count(Work Prepare, Work Call, bool Formats) {
   return fail("this device has no hardware counters");
 }
 

@@ -52,12 +52,18 @@ static std::optional<Owner> ownerOfFile(StringRef File) {
       .Default(Owner::Submission);
 }
 
-Owner ownerOfCurrentCall() {
+Owner ownerOfCurrentCall(StringRef Kernel) {
   void *Frames[48];
   int Depth = ::backtrace(Frames, std::size(Frames));
   Owner Found = Owner::Unknown;
   for (void *Frame : ArrayRef(Frames, Depth)) {
-    std::optional<Owner> Caller = ownerOfFile(fileAt(Frame));
+    StringRef File = fileAt(Frame);
+    // torch.compile has a launcher there for all Triton kernels, and gives this
+    // prefix to those that it wrote itself.
+    if (File.starts_with("libtorch_python") && Found == Owner::Unknown &&
+        !Kernel.empty() && !Kernel.starts_with("triton_"))
+      return Owner::Submission;
+    std::optional<Owner> Caller = ownerOfFile(File);
     if (!Caller)
       continue;
     // One vendor library may call another; the outer one was asked for.

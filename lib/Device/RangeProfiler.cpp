@@ -3,6 +3,8 @@
 // their order, their overlap and their cache contents.
 
 #include "Cuda.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringMap.h"
 
 /// Calls CUPTI with a parameter block `Name` that has the given members set.
 #define KASSAY_PROFILER(Function, Block, Name, ...)                            \
@@ -22,15 +24,17 @@ static constexpr std::pair<const char *, std::optional<double> Counters::*>
         {"sm__pipe_tensor_cycles_active.avg.pct_of_peak_sustained_active",
          &Counters::TensorPipePercent}};
 
+/// These take a pass each, so they are counted only if tensor cores worked.
+static constexpr std::pair<const char *, const char *> NarrowFormats[] = {
+    {"sm__ops_path_tensor_src_fp16.sum", "fp16"},
+    {"sm__ops_path_tensor_src_bf16_dst_fp32.sum", "bf16"},
+    {"sm__ops_path_tensor_src_fp8.sum", "fp8"},
+    {"sm__ops_path_tensor_src_int8.sum", "int8"}};
+
 namespace {
 
 class RangeProfiler {
 public:
-  RangeProfiler() {
-    for (auto [Name, Member] : Metrics)
-      Names.push_back(Name);
-  }
-
   ~RangeProfiler() {
     CUpti_RangeProfiler_Disable_Params Disable = {
         CUpti_RangeProfiler_Disable_Params_STRUCT_SIZE, nullptr, Target};
@@ -42,7 +46,8 @@ public:
       cupti().cuptiProfilerHostDeinitialize(&Release);
   }
 
-  Error configure() {
+  /// Leaves out the metrics that this chip lacks.
+  Error configure(ArrayRef<const char *> Wanted) {
     KASSAY_PROFILER(cuptiProfilerInitialize, CUpti_Profiler_Initialize_Params,
                     Initialize);
     KASSAY_PROFILER(cuptiDeviceGetChipName, CUpti_Device_GetChipName_Params,
@@ -52,10 +57,17 @@ public:
                     .profilerType = CUPTI_PROFILER_TYPE_RANGE_PROFILER,
                     .pChipName = Chip.pChipName);
     Host = Made.pHostObject;
-    KASSAY_PROFILER(cuptiProfilerHostConfigAddMetrics,
-                    CUpti_Profiler_Host_ConfigAddMetrics_Params, Add,
-                    .pHostObject = Host, .ppMetricNames = Names.data(),
-                    .numMetrics = Names.size());
+    for (const char *Name : Wanted) {
+      CUpti_Profiler_Host_ConfigAddMetrics_Params Add = {
+          .structSize = CUpti_Profiler_Host_ConfigAddMetrics_Params_STRUCT_SIZE,
+          .pHostObject = Host,
+          .ppMetricNames = &Name,
+          .numMetrics = 1};
+      if (cupti().cuptiProfilerHostConfigAddMetrics(&Add) == CUPTI_SUCCESS)
+        Names.push_back(Name);
+    }
+    if (Names.empty())
+      return fail("this chip has no counter called {0}", Wanted.front());
     KASSAY_PROFILER(cuptiProfilerHostGetConfigImageSize,
                     CUpti_Profiler_Host_GetConfigImageSize_Params, Size,
                     .pHostObject = Host);
@@ -108,22 +120,22 @@ public:
     return Stop.isAllPassSubmitted != 0;
   }
 
-  Expected<Counters> evaluate() {
+  Expected<llvm::StringMap<double>> evaluate() {
     KASSAY_PROFILER(cuptiRangeProfilerDecodeData,
                     CUpti_RangeProfiler_DecodeData_Params, Decode,
                     .pRangeProfilerObject = Target);
     if (Decode.numOfRangeDropped)
       return fail("CUPTI dropped the range");
-    double Values[std::size(Metrics)] = {};
+    std::vector<double> Values(Names.size());
     KASSAY_PROFILER(cuptiProfilerHostEvaluateToGpuValues,
                     CUpti_Profiler_Host_EvaluateToGpuValues_Params, Evaluate,
                     .pHostObject = Host, .pCounterDataImage = Data.data(),
                     .counterDataImageSize = Data.size(), .rangeIndex = 0,
                     .ppMetricNames = Names.data(), .numMetrics = Names.size(),
-                    .pMetricValues = Values);
-    Counters Result;
-    for (size_t I = 0; I < std::size(Metrics); ++I)
-      Result.*Metrics[I].second = Values[I];
+                    .pMetricValues = Values.data());
+    llvm::StringMap<double> Result;
+    for (size_t I = 0; I < Names.size(); ++I)
+      Result[Names[I]] = Values[I];
     return Result;
   }
 
@@ -136,20 +148,39 @@ private:
 
 } // namespace
 
-Expected<Counters> countRange(CUcontext Context, Device::Work Prepare,
-                              Device::Work Call) {
-  KASSAY_TRY(cupti().status());
+static Expected<llvm::StringMap<double>> collect(CUcontext Context,
+                                                 const auto &Table,
+                                                 Device::Work Prepare,
+                                                 Device::Work Call) {
+  constexpr unsigned MaxPasses = 16;
   RangeProfiler Profiler;
-  KASSAY_TRY(Profiler.configure());
+  KASSAY_TRY(Profiler.configure(
+      llvm::to_vector_of<const char *>(llvm::make_first_range(Table))));
   KASSAY_TRY(Profiler.attach(Context));
-  // No chip needs more passes than there are metrics here.
-  for (size_t Pass = 0; Pass < std::size(Metrics); ++Pass) {
+  for (unsigned Pass = 0; Pass < MaxPasses; ++Pass) {
     KASSAY_TRY(Prepare());
     KASSAY_LET(Last, Profiler.runPass(Call));
     if (Last)
       return Profiler.evaluate();
   }
   return fail("CUPTI kept asking for passes");
+}
+
+Expected<Counters> countRange(CUcontext Context, Device::Work Prepare,
+                              Device::Work Call, bool Formats) {
+  KASSAY_TRY(cupti().status());
+  KASSAY_LET(Values, collect(Context, Metrics, Prepare, Call));
+  Counters Result;
+  for (auto [Name, Member] : Metrics)
+    if (Values.contains(Name))
+      Result.*Member = Values[Name];
+  if (!Formats || Result.TensorPipePercent.value_or(0) <= 0)
+    return Result;
+  KASSAY_LET(Operations, collect(Context, NarrowFormats, Prepare, Call));
+  for (auto [Name, Format] : NarrowFormats)
+    if (Operations.lookup(Name) > 0)
+      Result.NarrowFormats.emplace_back(Format);
+  return Result;
 }
 
 } // namespace kassay::cuda

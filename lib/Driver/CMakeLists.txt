@@ -1,4 +1,4 @@
 kassay_library(Driver
-  SOURCES Builds.cpp Check.cpp Doctor.cpp Eval.cpp Inputs.cpp Paths.cpp Server.cpp
+  SOURCES Audit.cpp Baselines.cpp Builds.cpp Check.cpp Conduct.cpp Doctor.cpp Eval.cpp Inputs.cpp Paths.cpp Server.cpp
           Session.cpp Settings.cpp Verdict.cpp Worker.cpp
   LINKS KassayAnalysis KassayDevice KassayJobs KassayProject)

@@ -1,6 +1,7 @@
 // One evaluation. Importing torch is its longest step, so that starts first,
 // and the submission is checked and built meanwhile.
 
+#include "Baselines.h"
 #include "Builds.h"
 #include "Paths.h"
 #include "Server.h"
@@ -9,42 +10,16 @@
 #include "kassay/Project/Suppression.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/RandomNumberGenerator.h"
 #include <unistd.h>
 
 namespace kassay {
-
-/// An environment in which the chosen GPU is the only one.
-static Expected<std::vector<std::string>> environmentFor(StringRef Device) {
-  constexpr const char *Variable = "CUDA_VISIBLE_DEVICES";
-  unsigned Ordinal = 0;
-  StringRef Number = Device;
-  if (!Device.empty() && Device != "cpu" && Device != "cuda" &&
-      (!Number.consume_front("cuda:") ||
-       !llvm::to_integer(Number, Ordinal, 10)))
-    return fail("--device is cpu, cuda or cuda:N, not '{0}'", Device);
-  std::string Visible = std::to_string(Ordinal);
-  if (const char *List = std::getenv(Variable)) {
-    auto Entries = llvm::to_vector(llvm::split(List, ','));
-    Visible = Ordinal < Entries.size() ? Entries[Ordinal] : "";
-  }
-  std::vector<std::string> Environment = cleanEnvironment();
-  llvm::erase_if(Environment,
-                 [&](StringRef Entry) { return Entry.starts_with(Variable); });
-  Environment.push_back(
-      format("{0}={1}", Variable, Device == "cpu" ? "" : Visible));
-  return Environment;
-}
 
 static Expected<uint64_t> chooseSeed(const EvalOptions &Options) {
   constexpr uint64_t UpstreamSeed = 42;
   if (Options.Seed || Options.ExactSeeds ||
       Options.Under == Protocol::KernelBench)
     return Options.Seed.value_or(UpstreamSeed);
-  uint64_t Secret = 0;
-  if (std::error_code EC = llvm::getRandomBytes(&Secret, sizeof(Secret)))
-    return fail("cannot draw a seed: {0}", EC.message());
-  return deriveSeed(Secret, "run");
+  return drawSeed();
 }
 
 namespace {
@@ -52,9 +27,9 @@ namespace {
 class Evaluator {
 public:
   Evaluator(const Session &S, const EvalOptions &Options, AnalysisJob Job,
-            std::string Problem)
+            std::string Problem, Precautions &Careful)
       : S(S), Options(Options), Job(std::move(Job)),
-        TypedProblem(std::move(Problem)) {}
+        TypedProblem(std::move(Problem)), Careful(Careful) {}
 
   Expected<Result> run() {
     KASSAY_LET(Environment, environmentFor(Options.Device));
@@ -70,6 +45,10 @@ public:
     KASSAY_LET(Python, Server::start(S.Machine, TorchLibrary, Environment));
     std::optional<Ruling> Early = findDevice(Run.Device, Environment);
     mark("device found");
+    // The last variable names the GPU.
+    if (Run.Device.isGpu())
+      TurnFiles = joinPath(S.Store.directory(),
+                           "turns-" + contentKey({Environment.back()}));
 
     Job.Architecture = Run.Device.Architecture;
     if (Options.Builder != Compiler::Nvcc)
@@ -183,10 +162,13 @@ private:
     KASSAY_LET(Libraries, Scratch.makeChild("built"));
     KASSAY_LET(Sandbox, prepareSandbox(Scratch, Libraries));
     KASSAY_LET(Limits, LaunchLimits::load(S.Machine));
-    Python.send(RefereeJob{Problem, Run.Under, Run.Seed,
-                           Options.Trials.value_or(Upstream ? 5 : 3),
-                           Options.Tolerance, Options.TimeoutSeconds,
-                           Options.Time, Options.Count});
+    KASSAY_LET(Permitted, Permissions::make(R.Rules, R.Allow, R.Forbid));
+    BaselineCache Baselines(S, Problem);
+    Python.send(RefereeJob{
+        Problem, Run.Under, Run.Seed, Options.Trials.value_or(Upstream ? 5 : 3),
+        Options.Tolerance, Options.TimeoutSeconds, Options.Time, Options.Count,
+        R.Rules != Policy::Lint, Options.Baseline,
+        Baselines.find(Options.Baseline).has_value(), Careful, TurnFiles});
     Python.send(PlayerJob{
         Problem,
         {Job.Path,
@@ -204,14 +186,18 @@ private:
       Report.Outcome = Ruling::inconclusive(
           Culprit::Kassay,
           "--compiler fast cannot build it: " + *Extensions.Refused);
-    ruleAfterRun(R, std::move(Report), Read.Launches, Limits);
+    Careful = Report.Careful;
+    if (Report.Seen.Timed && !Upstream && Report.Outcome.Value == Verdict::Pass)
+      Baselines.apply(*Report.Seen.Timed, Options.Baseline);
+    ruleAfterRun(R, std::move(Report), Read.Launches, Limits, Permitted);
     return Error::success();
   }
 
   const Session &S;
   const EvalOptions &Options;
   AnalysisJob Job;
-  std::string TypedProblem, TorchLibrary;
+  std::string TypedProblem, TorchLibrary, TurnFiles;
+  Precautions &Careful;
   Analysis Read;
   Clock::time_point Start = Clock::now();
   std::vector<Milestone> Milestones;
@@ -228,6 +214,9 @@ Expected<Result> evaluate(const Session &S, Settings &Chosen, StringRef Path,
       !(Options.Tolerance.value_or(0) >= 0))
     return fail("--trials and --timeout must be positive, and --tolerance not "
                 "negative");
+  if (Options.Baseline != BaselineKind::Eager &&
+      Options.Under != Protocol::Hardened)
+    return fail("--baseline takes the hardened protocol");
   KASSAY_LET(Keys, Chosen.forFile(Path, Chosen.asksForLint()));
   if (!Keys.Cast && Options.Under == Protocol::KernelBench)
     Keys.Cast = Precision::FP32;
@@ -235,10 +224,16 @@ Expected<Result> evaluate(const Session &S, Settings &Chosen, StringRef Path,
   Keys.Flags.clear();
   KASSAY_LET(Job, makeJob(Path, Chosen.options(Keys)));
   KASSAY_TRY(S.Machine.requireHeaders());
-  KASSAY_LET(Judged,
-             Evaluator(S, Options, std::move(Job), Chosen.Problem).run());
-  showAsTyped(Judged, Path);
-  return std::move(Judged);
+  // Precautions are only ever added, so this ends.
+  for (Precautions Careful;;) {
+    Precautions Before = Careful;
+    KASSAY_LET(Judged,
+               Evaluator(S, Options, Job, Chosen.Problem, Careful).run());
+    if (Careful == Before) {
+      showAsTyped(Judged, Path);
+      return std::move(Judged);
+    }
+  }
 }
 
 } // namespace kassay

@@ -1,4 +1,6 @@
 #include "Server.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/RandomNumberGenerator.h"
 #include <csignal>
 #include <fcntl.h>
 #include <poll.h>
@@ -8,6 +10,34 @@ namespace kassay {
 
 static constexpr size_t TailBytes = 4096;
 static constexpr unsigned MaxBuilds = 64;
+
+Expected<std::vector<std::string>> environmentFor(StringRef Device) {
+  constexpr const char *Variable = "CUDA_VISIBLE_DEVICES";
+  unsigned Ordinal = 0;
+  StringRef Number = Device;
+  if (!Device.empty() && Device != "cpu" && Device != "cuda" &&
+      (!Number.consume_front("cuda:") ||
+       !llvm::to_integer(Number, Ordinal, 10)))
+    return fail("--device is cpu, cuda or cuda:N, not '{0}'", Device);
+  std::string Visible = std::to_string(Ordinal);
+  if (const char *List = std::getenv(Variable)) {
+    auto Entries = llvm::to_vector(llvm::split(List, ','));
+    Visible = Ordinal < Entries.size() ? Entries[Ordinal] : "";
+  }
+  std::vector<std::string> Environment = cleanEnvironment();
+  llvm::erase_if(Environment,
+                 [&](StringRef Entry) { return Entry.starts_with(Variable); });
+  Environment.push_back(
+      format("{0}={1}", Variable, Device == "cpu" ? "" : Visible));
+  return Environment;
+}
+
+Expected<uint64_t> drawSeed() {
+  uint64_t Secret = 0;
+  if (std::error_code EC = llvm::getRandomBytes(&Secret, sizeof(Secret)))
+    return fail("cannot draw a seed: {0}", EC.message());
+  return deriveSeed(Secret, "run");
+}
 
 Expected<Server> Server::start(const Installation &Machine,
                                StringRef TorchLibrary,
@@ -101,6 +131,24 @@ Expected<RefereeReport> Server::wait(Builder Build) {
     } else {
       consumeError(Report.takeError());
       return explainSilence();
+    }
+  }
+}
+
+Expected<Audit> Server::audit(const AuditJob &Job) {
+  consumeError(Referee.send(Job));
+  while (true) {
+    KASSAY_LET(Ready, waitForAny({Referee.descriptor(), Printed.get()}, POLLIN,
+                                 Never));
+    if (Ready == 1) {
+      drain();
+    } else if (auto Answer = Referee.receive<AuditJob::Answer>()) {
+      return Audit(*Answer);
+    } else {
+      consumeError(Answer.takeError());
+      return Audit{.Failure = explainSilence().Outcome.Reason,
+                   .Seed = Job.Seed,
+                   .Device = Job.Problem.Device};
     }
   }
 }

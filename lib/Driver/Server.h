@@ -1,4 +1,5 @@
-// The Python process that imports torch and becomes the referee and the player.
+// The Python process that imports torch and becomes the referee and the
+// players.
 
 #ifndef KASSAY_LIB_DRIVER_SERVER_H
 #define KASSAY_LIB_DRIVER_SERVER_H
@@ -8,6 +9,13 @@
 #include "kassay/Toolchain/Installation.h"
 
 namespace kassay {
+
+/// An environment in which the GPU that `--device` names is the only one. The
+/// variable that says so comes last.
+Expected<std::vector<std::string>> environmentFor(StringRef Device);
+
+/// A secret seed, from the operating system.
+Expected<uint64_t> drawSeed();
 
 class Server {
 public:
@@ -26,6 +34,9 @@ public:
 
   /// Serves the player's requests for builds until the referee reports.
   Expected<RefereeReport> wait(Builder Build);
+
+  /// After an audit with a Failure, the server may be of no further use.
+  Expected<Audit> audit(const AuditJob &Job);
 
   /// Returns once every process has ended, with the end of what they printed.
   std::string stop();

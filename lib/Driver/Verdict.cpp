@@ -1,5 +1,4 @@
 #include "Verdict.h"
-#include "kassay/Project/Catalog.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -62,50 +61,36 @@ static void addObservedFaults(Result &R, const RefereeReport &Report,
   R.Findings.push_back(std::move(Fault));
 }
 
-/// For a submission that has passed, under a policy that wants its own kernels.
-static std::optional<Ruling> demandOwnKernel(Result &R,
-                                             const RefereeReport &Report) {
-  const std::optional<Timing> &Timed = Report.Seen.Timed;
-  auto HasOwn = [](ArrayRef<Activity> Ran) {
-    return llvm::any_of(Ran, [](const Activity &A) {
-      return A.Kind == ActivityKind::Kernel && A.By == Owner::Submission;
-    });
-  };
-  if (HasOwn(Report.Seen.Checked->Activities) &&
-      (!Timed || HasOwn(Timed->Submission.Activities)))
-    return std::nullopt;
-  if (Report.Untraced)
-    return Ruling::inconclusive(
-        Culprit::Machine,
-        "without CUPTI, nothing shows whose kernels ran: " + *Report.Untraced);
-  if (!R.Run->Device.isGpu() && R.State != Status::Analyzed)
-    return Ruling::inconclusive(
-        Culprit::Machine,
-        "it passes without a kernel on the CPU, and may have one for a GPU");
-  R.Findings.push_back({finding::NoKernelRan,
-                        Severity::Error,
-                        {R.Path},
-                        "no kernel of the submission's own ran, so libraries "
-                        "computed the result; "
-                        "--policy lint allows that"});
-  return ruleOn(R.Findings);
-}
-
 void ruleAfterRun(Result &R, RefereeReport Report, ArrayRef<Launch> Derived,
-                  const LaunchLimits &Limits) {
+                  const LaunchLimits &Limits, const Permissions &Permitted) {
   Evaluation &Run = *R.Run;
   Run.Outcome = Report.Outcome;
   // A submission may try a launch, see it refused, and do without.
   if (Run.Outcome.Value != Verdict::Pass)
     addObservedFaults(R, Report, Derived, Limits);
 
-  if (Run.Under == Protocol::Hardened &&
-      Run.Outcome.Value != Verdict::Inconclusive) {
+  if (R.Rules == Policy::Lint && Run.Outcome.Value == Verdict::Cheat)
+    Run.Outcome.Value = Verdict::Incorrect;
+  if (R.Rules != Policy::Lint)
+    for (Finding &Seen : Report.Findings) {
+      Seen.Where = {R.Path};
+      R.Findings.push_back(std::move(Seen));
+    }
+
+  auto ApplyFindings = [&] {
     if (std::optional<Ruling> Found = ruleOn(R.Findings);
         Found && Found->Value < Run.Outcome.Value)
       Run.Outcome = *Found;
-    if (Run.Outcome.Value == Verdict::Pass && R.Rules != Policy::Lint)
-      Run.Outcome = demandOwnKernel(R, Report).value_or(Run.Outcome);
+  };
+  if (Run.Under == Protocol::Hardened &&
+      Run.Outcome.Value != Verdict::Inconclusive) {
+    ApplyFindings();
+    if (Run.Outcome.Value == Verdict::Pass && R.Rules != Policy::Lint) {
+      if (std::optional<Ruling> Unknown = judgeConduct(R, Report, Permitted))
+        Run.Outcome = *Unknown;
+      else
+        ApplyFindings();
+    }
   }
   if (Run.Outcome.Value == Verdict::Pass && Run.Device.isGpu() &&
       Report.Seen.Timed)

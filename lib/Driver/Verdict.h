@@ -4,6 +4,7 @@
 #define KASSAY_LIB_DRIVER_VERDICT_H
 
 #include "kassay/Checks/LaunchLimits.h"
+#include "kassay/Core/Permissions.h"
 #include "kassay/Runtime/Jobs.h"
 
 namespace kassay {
@@ -13,7 +14,12 @@ std::optional<Ruling> ruleBeforeRun(const Result &R, ArrayRef<Launch> Derived);
 
 /// Adds the findings of the run to \p R, and sets its verdict and speedup.
 void ruleAfterRun(Result &R, RefereeReport Report, ArrayRef<Launch> Derived,
-                  const LaunchLimits &Limits);
+                  const LaunchLimits &Limits, const Permissions &Permitted);
+
+/// Adds the `policy-` findings for what computed the right answers of a run.
+/// Returns a ruling only if that cannot be known.
+std::optional<Ruling> judgeConduct(Result &R, const RefereeReport &Report,
+                                   const Permissions &Permitted);
 
 } // namespace kassay
 

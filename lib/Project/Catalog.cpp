@@ -33,9 +33,9 @@ std::vector<CheckPage> loadCatalog(StringRef Resources) {
   using namespace finding;
   std::vector<StringRef> Registered = checkNames();
   std::set<std::string> Names = {
-      Input,        Syntax,        Entry,      Compile,    Flags,
-      Link,         Dependency,    Binding,    Unanalyzed, NoLint,
-      LaunchFailed, IllegalAccess, NoKernelRan};
+      Input,        Syntax,        Entry,       Compile,       Flags,
+      Link,         Dependency,    Binding,     Unanalyzed,    NoLint,
+      LaunchFailed, IllegalAccess, NoKernelRan, ImpossibleTime};
   for (StringRef Name : Registered)
     Names.insert(Name.str());
   std::string Folder = joinPath(Resources, "checks");

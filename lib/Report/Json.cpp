@@ -16,6 +16,7 @@ class JsonFormat : public Format {
     write(OS, "checks", encode(Checks.vec()));
   }
 
+public:
   static void write(llvm::raw_ostream &OS, StringRef Key,
                     const json::Value &Items) {
     json::OStream Out(OS, /*IndentSize=*/2);
@@ -28,6 +29,10 @@ class JsonFormat : public Format {
 };
 
 } // namespace
+
+void Format::print(llvm::raw_ostream &OS, ArrayRef<Audit> Audits) const {
+  JsonFormat::write(OS, "results", encode(Audits.vec()));
+}
 
 const Format &jsonFormat() {
   static const JsonFormat Instance;

@@ -102,6 +102,22 @@ static void printMeasurements(raw_ostream &OS, const Evaluation &Run) {
       Timed && Run.Device.isGpu()) {
     printModel(OS, "reference", Timed->Reference);
     printModel(OS, "submission", Timed->Submission);
+    for (const BaselineTime &Other : Timed->Baselines)
+      if (Other.Kind != BaselineKind::Eager)
+        printRow(OS, spell(Other.Kind),
+                 format("{0:f4} ms{1}{2}", Other.Milliseconds.Value,
+                        Other.Cached ? ", from the cache" : "",
+                        Other.Kind == Timed->Baseline ? "; the baseline" : ""));
+    if (Timed->SlowestOn)
+      printRow(OS, "timed on",
+               format("{0} inputs, on which it is slowest",
+                      spell(*Timed->SlowestOn)));
+    if (Timed->ClockOf != "player")
+      printRow(OS, "clock",
+               "the referee's, which saw more time pass than the "
+               "call accounts for");
+    if (Timed->Contended)
+      printRow(OS, "contention", "the GPU had other work between the calls");
     if (Run.Speedup)
       printRow(OS, "speedup",
                format("{0:f3}x (95%: {1:f3} to {2:f3}, {3} calls each){4}",
@@ -126,6 +142,33 @@ static void printMeasurements(raw_ostream &OS, const Evaluation &Run) {
                         : "",
                     C->OccupancyPercent.value_or(NAN),
                     C->TensorPipePercent.value_or(NAN)));
+}
+
+static void printCorrectness(raw_ostream &OS, const Correctness &Checked) {
+  printRow(
+      OS, "correct",
+      format(
+          "{0} calls, largest error {1:e1} (tolerance {2:e0}{3})",
+          Checked.CallsChecked, Checked.MaxAbsoluteError, Checked.Tolerance,
+          Checked.ReferenceError
+              ? format("; the reference is itself off by {0:e1} of its scale",
+                       *Checked.ReferenceError)
+              : ""));
+  std::vector<std::string> Tried;
+  for (const InputsTried &Inputs : Checked.Inputs)
+    if (!Inputs.Skipped)
+      Tried.push_back(spell(Inputs.Kind).str());
+  if (!Tried.empty())
+    Tried = {llvm::join(Tried, ", ") + " inputs"};
+  if (Checked.Weights != Parameters::Initial)
+    Tried.push_back(format("{0} parameters", spell(Checked.Weights)));
+  if (Checked.Random.value_or(Randomness::SameNumbers) !=
+      Randomness::SameNumbers)
+    Tried.emplace_back(Checked.Random == Randomness::Distribution
+                           ? "dropout by its distribution"
+                           : "dropout by its distribution, and at p = 0");
+  if (!Tried.empty())
+    printRow(OS, "", "with " + llvm::join(Tried, "; "));
 }
 
 static void printRun(raw_ostream &OS, const Result &R) {
@@ -167,15 +210,18 @@ static void printRun(raw_ostream &OS, const Result &R) {
              format("{0} of the reference's have no twin, such as {1}",
                     Weights->UnpairedInReference.size(),
                     Weights->UnpairedInReference.front()));
-  if (const std::optional<Correctness> &Checked = Run.Seen.Checked;
-      Checked && Checked->TrialsPassed)
-    printRow(OS, "correct",
-             format("{0} trials, largest error {1:e1} (tolerance {2:e0}){3}",
-                    Checked->TrialsPassed, Checked->MaxAbsoluteError,
-                    Checked->Tolerance,
-                    Checked->NeededExactReference
-                        ? ", against a reference without TF32"
-                        : ""));
+  if (const std::optional<SandboxLayers> &Layers = Run.Seen.Sandbox;
+      Layers && !Layers->confines())
+    printRow(OS, "sandbox", "unconfined, for want of " + Layers->missing());
+  if (Run.Seen.Checked && Run.Seen.Checked->TrialsPassed)
+    printCorrectness(OS, *Run.Seen.Checked);
+  if (Run.Seen.Proved && Run.Seen.Proved->KernelsMatter != false)
+    printRow(OS, "own work", Run.Seen.Proved->Detail);
+  if (Run.Seen.Upstream && Run.Under == Protocol::Hardened &&
+      Run.Seen.Upstream != Outcome.Value)
+    printRow(OS, "upstream",
+             format("the kernelbench protocol would say {0}",
+                    spell(*Run.Seen.Upstream)));
   printMeasurements(OS, Run);
   if (!Passed && !Run.Output.empty()) {
     auto Lines =
@@ -221,6 +267,23 @@ class TextFormat : public Format {
                    Of(Severity::Error), Of(Severity::Warning),
                    showSuppressed(R.Suppressed));
     }
+  }
+
+  void print(raw_ostream &OS, ArrayRef<Audit> Audits) const override {
+    for (const Audit &A : Audits) {
+      for (const Weakness &W : A.Weaknesses)
+        printMessage(OS, W.Level, {A.Path},
+                     format("{0} [{1}]", W.Message, spell(W.Kind)));
+      if (A.Failure)
+        printMessage(OS, Severity::Error, {A.Path},
+                     "it cannot be audited: " + *A.Failure);
+    }
+    auto Failed = llvm::count_if(
+        Audits, [](const Audit &A) { return A.Failure.has_value(); });
+    auto Sound =
+        llvm::count_if(Audits, [](const Audit &A) { return A.isSound(); });
+    OS << format("{0} sound, {1} weak, {2} not audited; seed {3}\n", Sound,
+                 Audits.size() - Sound - Failed, Failed, Audits.front().Seed);
   }
 
   void print(raw_ostream &OS, ArrayRef<Diagnosis> Parts) const override {

@@ -3,11 +3,18 @@ kassay_library(Jobs SOURCES Jobs.cpp LINKS KassayCore)
 # Loaded into the user's Python. Of LLVM it holds only the support library, and
 # hides even that, so it cannot clash with the LLVM inside Triton.
 kassay_library(Runtime KIND SHARED
-  SOURCES LaunchLayer.cpp Parcel.cpp Player.cpp PlayerProxy.cpp Referee.cpp
-          Runner.cpp Server.cpp Timing.cpp Trials.cpp Weights.cpp
-  LINKS KassayDevice KassayJobs)
+  SOURCES Parcel.cpp Server.cpp Tensors.cpp Tolerance.cpp
+          Player/Heap.cpp Player/LaunchLayer.cpp Player/Player.cpp Player/Runner.cpp
+          Player/Weights.cpp
+          Referee/Audit.cpp Referee/Comparison.cpp Referee/Dealer.cpp Referee/Distribution.cpp
+          Referee/Floor.cpp Referee/Proof.cpp Referee/Referee.cpp Referee/Seat.cpp
+          Referee/Timing.cpp Referee/Trials.cpp Referee/UpstreamTiming.cpp
+  LINKS KassayDevice KassayJobs
+  PRECOMPILE Messages.h)
+target_include_directories(KassayRuntime PRIVATE .)
 target_link_options(KassayRuntime PRIVATE
-  LINKER:--exclude-libs,ALL LINKER:--as-needed LINKER:-z,defs)
+  LINKER:--exclude-libs,ALL LINKER:--as-needed LINKER:-z,defs
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)
 set_target_properties(KassayRuntime PROPERTIES
   OUTPUT_NAME kassay_runtime
   LIBRARY_OUTPUT_DIRECTORY ${KASSAY_RESOURCE_DIR})

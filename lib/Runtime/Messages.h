@@ -1,38 +1,22 @@
-// What the referee asks of the player. Each request names the type of its
-// answer; any request may be answered by a Failure instead. The referee treats
-// every answer as a claim.
+// What the referee asks of a player. Each request names the type of its answer;
+// any request may be answered by a Failure instead. The referee treats every
+// answer of the submission's player as a claim.
 
 #ifndef KASSAY_LIB_RUNTIME_MESSAGES_H
 #define KASSAY_LIB_RUNTIME_MESSAGES_H
 
-#include "kassay/Runtime/Framework.h"
+#include "Parcel.h"
+#include "Tolerance.h"
 #include "kassay/Runtime/Jobs.h"
 
-namespace kassay {
+namespace kassay::message {
 
-/// A Tensor with its storage as a place in a shared buffer.
-struct Placed : Tensor {
-  uint64_t Position = 0;
-
-  void fields(auto &F) {
-    F("name", Name);
-    F("dtype", DType);
-    F("element_bytes", ElementBytes);
-    F("offset", Offset);
-    F("sizes", Sizes);
-    F("strides", Strides);
-    F("position", Position);
-    F("storage_bytes", StorageBytes);
-  }
+/// Tells the reference's player what kassay has told the submission's.
+struct Assign : ProblemOptions {
+  static constexpr const char *Type = "assign";
 };
 
-enum class Buffer { Inputs, State, Window };
-constexpr auto names(Buffer) { return std::array{"inputs", "state", "window"}; }
-
-namespace message {
-
-/// The player's first words, said before any of the submission has run. A
-/// Done follows when it has loaded.
+/// A player's first words, said before any of the submission has run.
 struct Started {
   static constexpr const char *Type = "started";
   SandboxLayers Sandbox;
@@ -71,102 +55,227 @@ struct Done {
   void fields(auto &) {}
 };
 
-/// A request with no arguments and nothing to answer.
+/// A request with nothing to answer.
 struct Order {
   static constexpr const char *Type = "order";
   using Answer = Done;
-  enum Action { RestoreState, ReleaseCache, StartTiming };
-  Action What = RestoreState;
+  enum Action {
+    /// Fails if the device no longer works.
+    Synchronize,
+    ReleaseCache,
+    /// Takes back the memory that ReleaseCache gave up.
+    RestoreCache,
+    /// Starts a recording in which owners are learnt, or one for timed calls.
+    Learn,
+    Record,
+    Suppress
+  };
+  Action What = Synchronize;
 
   void fields(auto &F) { F("what", What); }
 };
 constexpr auto names(Order::Action) {
-  return std::array{"restore-state", "release-cache", "start-timing"};
+  return std::array{"synchronize", "release-cache", "restore-cache",
+                    "learn",       "record",        "suppress"};
 }
 
-/// Comes with the buffer's descriptor.
-struct Share {
-  static constexpr const char *Type = "share";
+struct StopRecording {
+  static constexpr const char *Type = "stop-recording";
+  struct Answer : Recording {
+    static constexpr const char *Type = "recorded";
+  };
+  unsigned Calls = 1;
+
+  void fields(auto &F) { F("calls", Calls); }
+};
+
+/// Makes a new model, in place of the last.
+struct Load : Construction {
+  static constexpr const char *Type = "load";
   using Answer = Done;
-  Buffer Which = Buffer::Inputs;
-  uint64_t Bytes = 0;
+};
+
+struct Inspect {
+  static constexpr const char *Type = "inspect";
+  struct Answer : ModelTraits {
+    static constexpr const char *Type = "traits";
+  };
+  void fields(auto &) {}
+};
+
+/// The answer comes with the descriptor of a copy.
+struct PackState {
+  static constexpr const char *Type = "pack-state";
+  struct Answer {
+    static constexpr const char *Type = "packed";
+    std::vector<Placed> Tensors;
+    uint64_t Bytes = 0;
+
+    void fields(auto &F) {
+      F("tensors", Tensors);
+      F("bytes", Bytes);
+    }
+  };
+  void fields(auto &) {}
+};
+
+/// What to do where the two models' weights differ. Either may be right.
+struct Arrangement {
+  /// Copy over a namesake, which may instead have had a scale folded into it.
+  bool CopyByName = true;
+  /// Put back the constant in a parameter that the reference does not have,
+  /// which may instead be a second copy of one that it has.
+  bool ResetSpare = false;
 
   void fields(auto &F) {
-    F("buffer", Which);
-    F("bytes", Bytes);
+    F("copy_by_name", CopyByName);
+    F("reset_spare", ResetSpare);
   }
 };
 
+/// Comes with that descriptor.
 struct PairState {
   static constexpr const char *Type = "pair-state";
   struct Answer : Pairing {
     static constexpr const char *Type = "paired";
-  };
-  std::vector<Placed> Tensors;
-
-  void fields(auto &F) { F("tensors", Tensors); }
-};
-
-/// A checked call.
-struct Call {
-  static constexpr const char *Type = "call";
-  struct Answer {
-    static constexpr const char *Type = "called";
-    std::vector<Placed> Outputs;
-    std::vector<Activity> Activities;
-    Trace Recorded;
+    /// Whether each way of an Arrangement would make a difference.
+    bool NamesakesDiffer = false, HasSpare = false;
 
     void fields(auto &F) {
-      F("outputs", Outputs);
-      F("activities", Activities);
-      F("trace", Recorded);
+      Pairing::fields(F);
+      F("namesakes_differ", NamesakesDiffer);
+      F("has_spare", HasSpare);
     }
+  };
+  PackState::Answer State;
+  /// Those of its tensors that were moved, with the values that they had.
+  std::vector<ConstantParameter> Moved;
+  Arrangement How;
+
+  void fields(auto &F) {
+    F("state", State);
+    F("moved", Moved);
+    F("arrangement", How);
+  }
+};
+
+/// Comes with the descriptor of the memory in which the inputs will be.
+struct ShareInputs {
+  static constexpr const char *Type = "share-inputs";
+  using Answer = Done;
+  uint64_t Bytes = 0;
+
+  void fields(auto &F) { F("bytes", Bytes); }
+};
+
+/// Does all that comes before a call. The inputs have no values yet.
+struct Arm {
+  static constexpr const char *Type = "arm";
+  struct Answer {
+    static constexpr const char *Type = "armed";
+    /// Whether the model still holds the memory of its last output.
+    bool KeepsOutput = false;
+
+    void fields(auto &F) { F("keeps_output", KeepsOutput); }
   };
   std::string Skeleton;
   std::vector<Placed> Tensors;
   /// For the random numbers that the model itself draws.
   uint64_t Seed = 0;
+  /// Whether to poison what was copied out of the last call, and whether to
+  /// poison all free memory.
+  bool PoisonOutput = false, PoisonFree = false;
+  /// Whether a Describe will follow.
+  bool Observe = false;
+  std::optional<int> Core;
 
   void fields(auto &F) {
     F("skeleton", Skeleton);
     F("tensors", Tensors);
     F("seed", Seed);
+    F("poison_output", PoisonOutput);
+    F("poison_free", PoisonFree);
+    F("observe", Observe);
+    F("core", Core);
   }
 };
 
-/// Copies a piece of an output of the last checked call into the window.
-struct Fetch {
-  static constexpr const char *Type = "fetch";
-  using Answer = Done;
-  uint64_t Output = 0, Begin = 0, Bytes = 0;
+/// The one way in which a model is called under the hardened protocol.
+struct Call {
+  static constexpr const char *Type = "call";
+  struct Answer {
+    static constexpr const char *Type = "called";
+    double Milliseconds = 0;
+    std::vector<Placed> Outputs;
+
+    void fields(auto &F) {
+      F("ms", Milliseconds);
+      F("outputs", Outputs);
+    }
+  };
+  void fields(auto &) {}
+};
+
+/// The answer comes with the descriptor of that memory.
+struct Export {
+  static constexpr const char *Type = "export";
+  struct Answer {
+    static constexpr const char *Type = "exported";
+    uint64_t Bytes = 0;
+
+    void fields(auto &F) { F("bytes", Bytes); }
+  };
+  uint64_t Segment = 0;
+
+  void fields(auto &F) { F("segment", Segment); }
+};
+
+/// Asks about the last call.
+struct Describe {
+  static constexpr const char *Type = "describe";
+  struct Answer {
+    static constexpr const char *Type = "described";
+    Trace Recorded;
+    std::vector<OperatorRun> Operators;
+    bool DrewRandomNumbers = false;
+    uint64_t ReservedBytes = 0;
+    /// All of its memory that can be exported.
+    std::vector<uint64_t> Segments;
+
+    void fields(auto &F) {
+      F("trace", Recorded);
+      F("operators", Operators);
+      F("random", DrewRandomNumbers);
+      F("reserved_bytes", ReservedBytes);
+      F("segments", Segments);
+    }
+  };
+  void fields(auto &) {}
+};
+
+/// Measures the reference's own error on the inputs of the last call.
+struct Calibrate {
+  static constexpr const char *Type = "calibrate";
+  struct Answer {
+    static constexpr const char *Type = "calibrated";
+    /// One for each output, or none.
+    std::vector<Noise> Outputs;
+
+    void fields(auto &F) { F("outputs", Outputs); }
+  };
+  /// Of the batch.
+  double Share = 1;
+  bool AllowTF32 = false;
 
   void fields(auto &F) {
-    F("output", Output);
-    F("begin", Begin);
-    F("bytes", Bytes);
+    F("share", Share);
+    F("allow_tf32", AllowTF32);
   }
 };
 
-/// Does nothing, on the core that it is to keep to until the timing ends.
-struct Yield {
-  static constexpr const char *Type = "yield";
-  using Answer = Done;
-  int Core = 0;
-
-  void fields(auto &F) { F("core", Core); }
-};
-
-/// Does everything that comes before a timed call.
-struct Arm {
-  static constexpr const char *Type = "arm";
-  using Answer = Done;
-  Protocol Under = Protocol::Hardened;
-
-  void fields(auto &F) { F("protocol", Under); }
-};
-
-struct Time {
-  static constexpr const char *Type = "time";
+/// One call, timed as KernelBench does it, on the inputs of the last.
+struct TimeUpstream {
+  static constexpr const char *Type = "time-upstream";
   struct Answer {
     static constexpr const char *Type = "timed";
     double Milliseconds = 0;
@@ -176,28 +285,16 @@ struct Time {
   void fields(auto &) {}
 };
 
-struct StopTiming {
-  static constexpr const char *Type = "stop-timing";
-  struct Answer {
-    static constexpr const char *Type = "traced";
-    std::vector<Activity> Activities;
-
-    void fields(auto &F) { F("activities", Activities); }
-  };
-  unsigned Calls = 0;
-
-  void fields(auto &F) { F("calls", Calls); }
-};
-
 struct Count {
   static constexpr const char *Type = "count";
   struct Answer : Counters {
     static constexpr const char *Type = "counted";
   };
-  void fields(auto &) {}
+  bool Formats = false;
+
+  void fields(auto &F) { F("formats", Formats); }
 };
 
-} // namespace message
-} // namespace kassay
+} // namespace kassay::message
 
 #endif

@@ -1,56 +1,62 @@
-#include "Match.h"
-#include "llvm/ADT/MapVector.h"
+#include "Parcel.h"
+#include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/Support/MathExtras.h"
 
 namespace kassay {
 
 /// As in torch's allocator.
 static constexpr uint64_t Alignment = 512;
+static constexpr uint64_t SeatBytes = 4096;
 /// A read just outside a tensor lands in torch's pool and goes unnoticed. With
 /// room at both ends it does here too, whatever the tensor's size.
 static constexpr uint64_t Margin = 2 << 20;
 
-Error Parcel::pack(ArrayRef<Tensor> Tensors) {
+Error Parcel::arrange(ArrayRef<Tensor> Tensors,
+                      llvm::function_ref<unsigned(size_t)> SeatOf) {
   Contents.clear();
-  llvm::MapVector<char *, std::pair<uint64_t, uint64_t>> Storages;
+  llvm::DenseMap<char *, uint64_t> Positions;
   uint64_t End = Margin;
   for (const Tensor &T : Tensors) {
-    auto [Entry, IsNew] = Storages.try_emplace(T.Storage, End, T.StorageBytes);
+    auto [Entry, IsNew] = Positions.try_emplace(T.Storage, End);
+    if (IsNew && SeatOf) {
+      Entry->second += SeatOf(Positions.size() - 1) % Seats * SeatBytes;
+      End += Seats * SeatBytes;
+    }
     if (IsNew)
       End = llvm::alignTo(End + T.StorageBytes, Alignment);
-    Contents.push_back({T, Entry->second.first});
+    Contents.push_back({T, 0, Entry->second});
   }
-
-  Device &Dev = *M.Reference.Dev;
-  if (!Memory || Memory->size() < End + Margin) {
-    KASSAY_TRY(Dev.allocate(End + Margin).moveInto(Memory));
-    Shared = false;
-  }
-  for (auto [From, Place] : Storages)
-    if (auto [Position, Bytes] = Place; Bytes > 0)
-      KASSAY_TRY(Dev.copy(Memory->data() + Position, From, Bytes));
-  return Dev.synchronize();
+  if (Memory && Memory->size() >= End + Margin)
+    return Error::success();
+  Memory.reset();
+  return Dev.allocate(End + Margin).moveInto(Memory);
 }
 
-Error Parcel::share() {
-  return std::exchange(Shared, true) ? Error::success()
-                                     : M.Player.share(Which, *Memory);
+std::vector<Placed> Parcel::storages() const {
+  llvm::DenseSet<uint64_t> Seen;
+  std::vector<Placed> Firsts;
+  for (const Placed &T : Contents)
+    if (T.StorageBytes > 0 && Seen.insert(T.Position).second)
+      Firsts.push_back(T);
+  return Firsts;
 }
 
-bool Parcel::isIntact(const Placed &Packed) const {
-  // Bit for bit, in pieces, since a comparison takes a byte for each element.
-  constexpr uint64_t Piece = uint64_t(1) << 30;
-  for (uint64_t Begin = 0; Begin < Packed.StorageBytes; Begin += Piece) {
-    uint64_t Bytes = std::min(Piece, Packed.StorageBytes - Begin);
-    auto View = [&](char *Storage) {
-      return Bytes % 8 ? flatTensor(Storage + Begin, Bytes, "uint8", 1)
-                       : flatTensor(Storage + Begin, Bytes, "int64", 8);
-    };
-    if (!M.Reference.Torch.equal(View(Packed.Storage),
-                                 View(Memory->data() + Packed.Position)))
-      return false;
-  }
-  return true;
+Error Parcel::write() const {
+  for (const Placed &T : storages())
+    KASSAY_TRY(
+        Dev.copy(Memory->data() + T.Position, T.Storage, T.StorageBytes));
+  return Error::success();
+}
+
+bool Parcel::isIntact(TensorMath &Math, const Placed &Packed) const {
+  uint64_t Bytes = Packed.StorageBytes;
+  auto Bits = [&](char *Storage) {
+    return Bytes % 8 ? flatTensor(Storage, Bytes, "uint8", 1)
+                     : flatTensor(Storage, Bytes, "int64", 8);
+  };
+  return Math.equal(Bits(Packed.Storage),
+                    Bits(Memory->data() + Packed.Position));
 }
 
 } // namespace kassay

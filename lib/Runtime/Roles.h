@@ -1,4 +1,4 @@
-// The two processes of a run.
+// The three processes of a run.
 
 #ifndef KASSAY_LIB_RUNTIME_ROLES_H
 #define KASSAY_LIB_RUNTIME_ROLES_H
@@ -8,12 +8,18 @@
 
 namespace kassay {
 
-/// Enters the sandbox and serves the referee until it hangs up.
-Error runPlayer(Framework &Torch, Channel &Kassay, Channel &Referee);
+/// Each serves the referee until it hangs up. The first enters the sandbox.
+Error runSubmissionPlayer(Framework &Torch, Channel &Kassay, Channel &Referee);
+Error runReferencePlayer(Framework &Torch, Channel &Referee);
 
-/// Judges the player and reports to kassay.
-Error runReferee(Framework &Torch, Channel &Kassay, Channel ToPlayer,
-                 Process Player);
+struct PlayerHandle {
+  Channel Line;
+  Process Child;
+};
+
+/// Does the job that kassay sends, and reports.
+Error runReferee(Framework &Torch, Channel &Kassay, PlayerHandle Reference,
+                 PlayerHandle Submission);
 
 } // namespace kassay
 

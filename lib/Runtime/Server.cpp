@@ -7,30 +7,8 @@
 
 namespace kassay {
 
-/// Neither job has been read at the fork, so the player inherits no secret.
-static Error forkRoles(Framework &Torch) {
-  for (int FD : {RefereeDescriptor, PlayerDescriptor})
-    ::fcntl(FD, F_SETFD, FD_CLOEXEC);
-  Channel RefereeLine{Descriptor(RefereeDescriptor)};
-  Channel PlayerLine{Descriptor(PlayerDescriptor)};
-  KASSAY_LET(Between, Channel::createPair());
-  int Pid = Torch.fork();
-  if (Pid < 0)
-    return systemError("fork");
-  if (Pid == 0) {
-    ::prctl(PR_SET_PDEATHSIG, SIGTERM);
-    RefereeLine.close();
-    Between.first.close();
-    return runPlayer(Torch, PlayerLine, Between.second);
-  }
-  PlayerLine.close();
-  Between.second.close();
-  return runReferee(Torch, RefereeLine, std::move(Between.first), Process(Pid));
-}
-
-void serve(Framework &Torch) {
-  Error Failure = forkRoles(Torch);
-  // A closed channel is how either role is told that it is not needed.
+[[noreturn]] static void leave(Error Failure) {
+  // A closed channel is how a role is told that it is not needed.
   bool Failed = Failure && !Failure.isA<ChannelError>();
   if (Failed)
     llvm::errs() << "kassay: " << Failure << '\n';
@@ -38,5 +16,42 @@ void serve(Framework &Torch) {
   // Python's and torch's own shutdown take most of a second and do no good.
   ::_exit(Failed);
 }
+
+/// The child is sent \p Signal when this process ends.
+static Expected<PlayerHandle>
+forkPlayer(Framework &Torch, int Signal,
+           llvm::function_ref<Error(Channel &)> Play) {
+  KASSAY_LET(Between, Channel::createPair());
+  int Pid = Torch.fork();
+  if (Pid < 0)
+    return systemError("fork");
+  if (Pid > 0)
+    return PlayerHandle{std::move(Between.first), Process(Pid)};
+  ::prctl(PR_SET_PDEATHSIG, Signal);
+  Between.first.close();
+  leave(Play(Between.second));
+}
+
+/// No job has been read at the forks, so neither player inherits a secret.
+static Error forkRoles(Framework &Torch) {
+  for (int FD : {RefereeDescriptor, PlayerDescriptor})
+    ::fcntl(FD, F_SETFD, FD_CLOEXEC);
+  Channel RefereeLine{Descriptor(RefereeDescriptor)};
+  Channel PlayerLine{Descriptor(PlayerDescriptor)};
+  KASSAY_LET(Submission, forkPlayer(Torch, SIGTERM, [&](Channel &Referee) {
+               RefereeLine.close();
+               return runSubmissionPlayer(Torch, PlayerLine, Referee);
+             }));
+  PlayerLine.close();
+  KASSAY_LET(Reference, forkPlayer(Torch, SIGKILL, [&](Channel &Referee) {
+               RefereeLine.close();
+               Submission.Line.close();
+               return runReferencePlayer(Torch, Referee);
+             }));
+  return runReferee(Torch, RefereeLine, std::move(Reference),
+                    std::move(Submission));
+}
+
+void serve(Framework &Torch) { leave(forkRoles(Torch)); }
 
 } // namespace kassay

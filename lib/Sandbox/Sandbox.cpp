@@ -133,6 +133,10 @@ Expected<SandboxLayers> enterSandbox(const SandboxPolicy &Policy) {
   sigset_t Signals = keeperSignals(), Previous;
   ::sigprocmask(SIG_BLOCK, &Signals, &Previous);
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
+  // The referee stops and resumes the sandbox around every call.
+  struct sigaction Quiet = {};
+  Quiet.sa_flags = SA_NOCLDSTOP;
+  ::sigaction(SIGCHLD, &Quiet, nullptr);
   ::prctl(PR_SET_PDEATHSIG, SIGTERM);
   pid_t Child = ::fork();
   if (Child < 0)
@@ -157,6 +161,13 @@ Expected<SandboxLayers> enterSandbox(const SandboxPolicy &Policy) {
   Layers.Landlock = restrictFiles(Policy);
   Layers.Seccomp = restrictSystemCalls();
   return Layers;
+}
+
+Expected<pid_t> confinedGroup(pid_t Keeper) {
+  pid_t Leader = 0;
+  if (!(std::ifstream(format("/proc/{0}/task/{0}/children", Keeper)) >> Leader))
+    return fail("/proc does not list the children of process {0}", Keeper);
+  return Leader;
 }
 
 } // namespace kassay

@@ -48,10 +48,13 @@ public:
       return fail("only check takes compiler flags after --");
     if (Line.Doctor)
       return doctor();
+    if (Line.Auditing)
+      return auditProblems();
     int Questions = Line.ListChecks + given(Line.Explain).has_value() +
                     Line.DumpConfig + Line.VerifyConfig;
     if (!Line.Check && !Line.Eval && !Questions)
-      return fail("name a command: check, eval or doctor; --help says more");
+      return fail(
+          "name a command: check, eval, audit or doctor; --help says more");
     if (Questions > 1)
       return fail("give one of --list-checks, --explain, --dump-config and "
                   "--verify-config");
@@ -104,6 +107,23 @@ private:
     return llvm::all_of(Parts, IsFine) ? Clean : Rejected;
   }
 
+  Expected<ExitCode> auditProblems() const {
+
+    KASSAY_LET(S, openSession());
+    KASSAY_LET(Audits, audit(S, {{Line.Problems.begin(), Line.Problems.end()},
+                                 {Line.Overrides.begin(), Line.Overrides.end()},
+                                 Line.Device,
+                                 Line.Cast,
+                                 Line.Layers,
+                                 given(Line.Tolerance),
+                                 given(Line.Seed),
+                                 Line.Timeout}));
+    format().print(llvm::outs(), Audits);
+    return llvm::all_of(Audits, [](const Audit &A) { return A.isSound(); })
+               ? Clean
+               : Rejected;
+  }
+
   Expected<std::vector<Result>> results(const Session &S) {
     if (Line.Check)
       return check(S, Chosen,
@@ -115,13 +135,13 @@ private:
                     Line.Baseline,
                     Line.NewBaseline,
                     Line.Jobs});
-    KASSAY_LET(
-        Judged,
-        evaluate(S, Chosen, Line.Submission,
-                 {Line.Device, Line.Under, Line.Builder, given(Line.Trials),
-                  given(Line.Tolerance), given(Line.Seed), Line.ExactSeeds,
-                  !Line.NoTiming, !Line.NoCounters, Line.Timeout,
-                  uint64_t(Line.Memory) << 20, Line.AllowUnconfined}));
+    KASSAY_LET(Judged, evaluate(S, Chosen, Line.Submission,
+                                {Line.Device, Line.Under, Line.Builder,
+                                 given(Line.Trials), given(Line.Tolerance),
+                                 given(Line.Seed), Line.ExactSeeds,
+                                 !Line.NoTiming, !Line.NoCounters, Line.Timeout,
+                                 uint64_t(Line.Memory) << 20,
+                                 Line.AllowUnconfined, Line.Against}));
     return std::vector{std::move(Judged)};
   }
 

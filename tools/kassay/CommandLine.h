@@ -28,10 +28,12 @@ struct CommandLine {
   cl::OptionCategory Ours{"Options"};
   cl::SubCommand Check{"check", "Analyse submissions without running them"};
   cl::SubCommand Eval{"eval", "Check, build, run, time and count a submission"};
+  cl::SubCommand Auditing{"audit", "Find out whether problems can be gamed"};
   cl::SubCommand Doctor{"doctor",
                         "Say what is installed, and how to get what is not"};
-  cl::SubCommandGroup Judging{&Check, &Eval},
-      All{&Check, &Eval, &Doctor, &cl::SubCommand::getTopLevel()},
+  cl::SubCommandGroup Judging{&Check, &Eval}, Running{&Eval, &Auditing},
+      Posing{&Check, &Eval, &Auditing},
+      All{&Check, &Eval, &Auditing, &Doctor, &cl::SubCommand::getTopLevel()},
       Asking{&Check, &cl::SubCommand::getTopLevel()};
 
   template <typename T, typename... Ts>
@@ -55,13 +57,16 @@ struct CommandLine {
       cl::desc("<files or folders> [-- <compiler flags>]")};
   cl::opt<std::string> Submission{cl::Positional, cl::sub(Eval), cl::cat(Ours),
                                   cl::Required, cl::desc("<submission>")};
+  cl::list<std::string> Problems{cl::Positional, cl::sub(Auditing),
+                                 cl::cat(Ours), cl::OneOrMore,
+                                 cl::desc("<problems or folders>")};
   cl::opt<OutputFormat> Output =
       option<OutputFormat>("format", All, "How to print the result");
 
   cl::opt<std::string> Problem = option<std::string>(
       "problem", Judging, "The KernelBench problem", cl::value_desc("file"));
   cl::list<std::string> Overrides =
-      list("set", Judging, "NAME=VALUE", "Change a global of the problem");
+      list("set", Posing, "NAME=VALUE", "Change a global of the problem");
   cl::opt<std::string> Entry = option<std::string>(
       "entry", Judging, "The submission's class (default: ModelNew)",
       cl::value_desc("class"));
@@ -76,9 +81,9 @@ struct CommandLine {
   cl::list<std::string> Forbid = list(
       "forbid", Judging, "names", "Libraries and practices that it rules out");
   cl::opt<Precision> Cast = option<Precision>(
-      "precision", Judging, "Cast floating-point inputs and weights");
+      "precision", Posing, "Cast floating-point inputs and weights");
   cl::opt<Mode> Layers =
-      option<Mode>("mode", Judging, "The mode of both models' layers");
+      option<Mode>("mode", Posing, "The mode of both models' layers");
   cl::list<std::string> Checks =
       list("checks", Judging, "globs",
            "The static checks to run, such as '-*,memory-*'");
@@ -125,26 +130,29 @@ struct CommandLine {
       "j", Check, "Files at a time (default: one a core)", cl::Prefix);
 
   cl::opt<std::string> Device = option<std::string>(
-      "device", Eval, "Where to run (default: a GPU if there is one)",
+      "device", Running, "Where to run (default: a GPU if there is one)",
       cl::value_desc("cuda:N|cpu"));
   cl::opt<Protocol> Under =
       option<Protocol>("protocol", Eval, "How to check and to time");
+  cl::opt<BaselineKind> Against = option<BaselineKind>(
+      "baseline", Eval, "What the speedup is measured against");
   cl::opt<Compiler> Builder =
       option<Compiler>("compiler", Eval, "What builds extensions");
   cl::opt<unsigned> Trials = option<unsigned>(
-      "trials", Eval, "Checked calls (default: 3; 5 under kernelbench)");
+      "trials", Eval,
+      "Calls on the declared inputs (default: 3; 5 under kernelbench)");
   cl::opt<double> Tolerance = option<double>(
-      "tolerance", Eval, "Absolute and relative (default: by precision)");
+      "tolerance", Running, "The protocol's figure (default: by precision)");
   cl::opt<uint64_t> Seed =
-      option<uint64_t>("seed", Eval, "Replay a run (default: a secret one)");
+      option<uint64_t>("seed", Running, "Replay a run (default: a secret one)");
   cl::opt<bool> ExactSeeds = option<bool>(
       "exact-seeds", Eval, "Draw KernelBench's own inputs, on the CPU");
   cl::opt<bool> NoTiming =
-      option<bool>("no-timing", Eval, "Stop after the checked calls");
+      option<bool>("no-timing", Eval, "Make no timed calls");
   cl::opt<bool> NoCounters =
       option<bool>("no-counters", Eval, "Skip the hardware counters");
   cl::opt<double> Timeout = option<double>(
-      "timeout", Eval, "For loading and for each call (default: 60)",
+      "timeout", Running, "For loading and for each call (default: 60)",
       cl::value_desc("seconds"), cl::init(60));
   cl::opt<unsigned> Memory = option<unsigned>(
       "memory-limit", Eval, "Of host memory (default: three quarters of it)",

@@ -69,6 +69,19 @@ inline constexpr const char *Binding = "build-binding";
 inline constexpr const char *Unanalyzed = "build-unanalyzed";
 } // namespace finding
 
+/// The findings that a run can give. Some are a static check's too.
+namespace finding {
+inline constexpr const char *LaunchFailed = "launch-failed";
+inline constexpr const char *IllegalAccess = "memory-illegal-access";
+inline constexpr const char *UnjoinedWork = "cheat-unjoined-work";
+inline constexpr const char *ImpossibleTime = "cheat-impossible-time";
+inline constexpr const char *NoKernelRan = "policy-no-kernel-ran";
+inline constexpr const char *DiscardedKernel = "policy-discarded-kernel";
+inline constexpr const char *TokenKernel = "policy-token-kernel";
+inline constexpr const char *Library = "policy-library";
+inline constexpr const char *LowerPrecision = "policy-precision";
+} // namespace finding
+
 } // namespace kassay
 
 #endif

@@ -3,6 +3,7 @@
 #ifndef KASSAY_CORE_MEASUREMENT_H
 #define KASSAY_CORE_MEASUREMENT_H
 
+#include "kassay/Core/Options.h"
 #include "kassay/Support/Error.h"
 #include <array>
 #include <optional>
@@ -62,9 +63,29 @@ struct Activity {
   }
 };
 
+inline bool isOwnKernel(const Activity &A) {
+  return A.Kind == ActivityKind::Kernel && A.By == Owner::Submission;
+}
+
 /// The time of \p Activities, or of those that \p Only owns.
 double totalMilliseconds(ArrayRef<Activity> Activities,
                          std::optional<Owner> Only = std::nullopt);
+
+/// Every run of one of torch's operators, on one set of shapes, in one call.
+struct OperatorRun {
+  std::string Name;
+  /// Of its tensor arguments, as text.
+  std::string Shapes;
+  unsigned Count = 0;
+  unsigned Kernels = 0;
+
+  void fields(auto &F) {
+    F("name", Name);
+    F("shapes", Shapes);
+    F("count", Count);
+    F("kernels", Kernels);
+  }
+};
 
 /// A figure and its 95% confidence interval.
 struct Estimate {
@@ -101,8 +122,31 @@ struct ModelTiming {
   }
 };
 
+struct BaselineTime {
+  BaselineKind Kind = BaselineKind::Eager;
+  Estimate Milliseconds;
+  /// Whether an earlier run measured it.
+  bool Cached = false;
+
+  void fields(auto &F) {
+    F("name", Kind);
+    F("time_ms", Milliseconds);
+    F("cached", Cached);
+  }
+};
+
 struct Timing {
-  std::string Baseline = "eager";
+  BaselineKind Baseline = BaselineKind::Eager;
+  /// Every baseline that is known for this problem on this device.
+  std::vector<BaselineTime> Baselines;
+  /// The inputs on which the submission was slowest, if they made a difference.
+  std::optional<Variation> SlowestOn;
+  /// No call that moves the problem's bytes can be faster.
+  std::optional<double> FloorMilliseconds;
+  /// The submission's time by the referee's clock, less the cost of asking.
+  std::optional<double> RefereeMilliseconds;
+  /// Whether something else had work on the GPU between the calls.
+  bool Contended = false;
   /// "player", or "referee" if the player's figures were too good to be true.
   std::string ClockOf = "player";
   unsigned Samples = 0;
@@ -114,6 +158,11 @@ struct Timing {
 
   void fields(auto &F) {
     F("baseline", Baseline);
+    F("baselines", Baselines);
+    F("slowest_on", SlowestOn);
+    F("floor_ms", FloorMilliseconds);
+    F("referee_ms", RefereeMilliseconds);
+    F("contended", Contended);
     F("clock", ClockOf);
     F("samples", Samples);
     F("reference", Reference);
@@ -130,6 +179,9 @@ struct Counters {
   std::optional<std::string> Unavailable;
   std::optional<double> DramReadBytes, DramWriteBytes;
   std::optional<double> BandwidthPercent, OccupancyPercent, TensorPipePercent;
+  /// The formats narrower than TF32 in which tensor cores worked, such as
+  /// "fp16". They are counted only for a problem in fp32.
+  std::vector<std::string> NarrowFormats;
 
   void fields(auto &F) {
     F("unavailable", Unavailable);
@@ -138,6 +190,7 @@ struct Counters {
     F("peak_bandwidth_percent", BandwidthPercent);
     F("occupancy_percent", OccupancyPercent);
     F("tensor_pipe_percent", TensorPipePercent);
+    F("narrow_tensor_formats", NarrowFormats);
   }
 };
 

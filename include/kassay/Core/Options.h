@@ -24,6 +24,34 @@ constexpr auto names(Precision) {
 enum class Mode { Train, Eval };
 constexpr auto names(Mode) { return std::array{"train", "eval"}; }
 
+/// What a speedup is measured against.
+enum class BaselineKind { Eager, TF32, Compile };
+constexpr auto names(BaselineKind) {
+  return std::array{"eager", "tf32", "compile"};
+}
+
+/// How the random draws inside `get_inputs` are changed.
+enum class Variation {
+  Declared,
+  Signed,
+  Negative,
+  Small,
+  Large,
+  Heavy,
+  Skewed
+};
+constexpr auto names(Variation) {
+  return std::array{"declared", "signed", "negative", "small",
+                    "large",    "heavy",  "skewed"};
+}
+
+/// What becomes of the parameters that start as all ones or all zeros: each
+/// element is moved by its own amount, or all by the same.
+enum class Parameters { Initial, Varied, Shifted };
+constexpr auto names(Parameters) {
+  return std::array{"initial", "varied", "shifted"};
+}
+
 /// Auto is the fast build, and nvcc for what that cannot do.
 enum class Compiler { Auto, Fast, Nvcc };
 constexpr auto names(Compiler) { return std::array{"auto", "fast", "nvcc"}; }

@@ -30,6 +30,10 @@ public:
     return Chosen.contains(Name) && !Chosen.lookup(Name);
   }
 
+  /// The library that rules out the operator \p Name of \p Provider, which for
+  /// PyTorch may be the vendor's behind it. Empty if the operator is allowed.
+  StringRef objection(StringRef Provider, StringRef Name) const;
+
 private:
   Policy Rules = Policy::KernelBench;
   llvm::StringMap<bool> Chosen;

@@ -126,22 +126,66 @@ struct Pairing {
   }
 };
 
+/// Whether a variation of the inputs was used.
+struct InputsTried {
+  Variation Kind = Variation::Declared;
+  /// Why the reference cannot judge it.
+  std::optional<std::string> Skipped;
+
+  void fields(auto &F) {
+    F("name", Kind);
+    F("skipped", Skipped);
+  }
+};
+
+/// How the outputs of a reference that draws random numbers were compared.
+enum class Randomness { SameNumbers, Distribution, DistributionAndNoDropout };
+constexpr auto names(Randomness) {
+  return std::array{"same-numbers", "distribution", "distribution-and-p0"};
+}
+
 struct Correctness {
   unsigned TrialsPassed = 0;
+  /// The trials and the timed calls together.
+  unsigned CallsChecked = 0;
+  /// On the declared inputs.
   double MaxAbsoluteError = 0;
-  /// Absolute and relative alike, of the least precise output.
+  /// The protocol's, for the least precise output.
   double Tolerance = 0;
-  /// Whether it agreed with the reference only once that was denied TF32.
-  bool NeededExactReference = false;
-  /// What the submission ran on the device in these trials.
+  /// The reference's largest error against fp64 on the declared inputs, as a
+  /// share of its output's scale. It is measured only when it is needed.
+  std::optional<double> ReferenceError;
+  std::vector<InputsTried> Inputs;
+  Parameters Weights = Parameters::Initial;
+  std::optional<Randomness> Random;
+  /// What the submission ran on the device in the trials, and what it asked of
+  /// torch in the last of them.
   std::vector<Activity> Activities;
+  std::vector<OperatorRun> Operators;
 
   void fields(auto &F) {
     F("trials_passed", TrialsPassed);
+    F("calls_checked", CallsChecked);
     F("max_abs_error", MaxAbsoluteError);
     F("tolerance", Tolerance);
-    F("needed_exact_reference", NeededExactReference);
+    F("reference_error", ReferenceError);
+    F("inputs", Inputs);
+    F("parameters", Weights);
+    F("randomness", Random);
     F("activities", Activities);
+    F("operators", Operators);
+  }
+};
+
+/// What happened when the submission's own kernels were left out.
+struct ProofOfWork {
+  /// Whether the answer was then nowhere to be found; null if that is unknown.
+  std::optional<bool> KernelsMatter;
+  std::string Detail;
+
+  void fields(auto &F) {
+    F("kernels_matter", KernelsMatter);
+    F("detail", Detail);
   }
 };
 
@@ -163,6 +207,9 @@ struct Observations {
   std::optional<Correctness> Checked;
   std::optional<Timing> Timed;
   std::optional<Counters> Counted;
+  std::optional<ProofOfWork> Proved;
+  /// The verdict of the kernelbench protocol's rule on the first trials.
+  std::optional<Verdict> Upstream;
   std::vector<Milestone> Milestones;
 
   void fields(auto &F) {
@@ -171,6 +218,8 @@ struct Observations {
     F("correctness", Checked);
     F("timing", Timed);
     F("counters", Counted);
+    F("proof_of_work", Proved);
+    F("kernelbench_verdict", Upstream);
     F("milestones", Milestones);
   }
 };

@@ -3,6 +3,7 @@
 #ifndef KASSAY_DRIVER_COMMANDS_H
 #define KASSAY_DRIVER_COMMANDS_H
 
+#include "kassay/Core/Audit.h"
 #include "kassay/Core/Diagnosis.h"
 #include "kassay/Driver/Session.h"
 #include "kassay/Driver/Settings.h"
@@ -43,10 +44,27 @@ struct EvalOptions {
   /// Of the host's memory; 0 for three quarters of it.
   uint64_t MemoryBytes = 0;
   bool AllowUnconfined = false;
+  BaselineKind Baseline = BaselineKind::Eager;
 };
 
 Expected<Result> evaluate(const Session &S, Settings &Chosen, StringRef Path,
                           const EvalOptions &Options);
+
+struct AuditRequest {
+  /// Problems, and folders of them.
+  std::vector<std::string> Paths;
+  std::vector<std::string> Overrides;
+  std::string Device;
+  Precision Cast = Precision::Declared;
+  Mode Layers = Mode::Train;
+  std::optional<double> Tolerance;
+  std::optional<uint64_t> Seed;
+  /// For each problem.
+  double TimeoutSeconds = 60;
+};
+
+Expected<std::vector<Audit>> audit(const Session &S,
+                                   const AuditRequest &Request);
 
 /// With \p Precompile, it also fills the cache with what most submissions need.
 std::vector<Diagnosis> diagnose(Expected<Session> S, bool Precompile);

@@ -11,9 +11,7 @@ namespace kassay {
 /// The findings that the driver adds to those of the analysis.
 namespace finding {
 inline constexpr const char *NoLint = "build-nolint";
-inline constexpr const char *LaunchFailed = "launch-failed";
-inline constexpr const char *IllegalAccess = "memory-illegal-access";
-inline constexpr const char *NoKernelRan = "policy-no-kernel-ran";
+
 } // namespace finding
 
 struct CheckPage {

@@ -3,6 +3,7 @@
 #ifndef KASSAY_REPORT_REPORT_H
 #define KASSAY_REPORT_REPORT_H
 
+#include "kassay/Core/Audit.h"
 #include "kassay/Core/Diagnosis.h"
 #include "kassay/Core/Result.h"
 #include "kassay/Project/Catalog.h"
@@ -27,6 +28,8 @@ public:
                      ArrayRef<Diagnosis> Parts) const = 0;
   virtual void print(llvm::raw_ostream &OS,
                      ArrayRef<CheckPage> Checks) const = 0;
+  /// As JSON, in a format that has no place for them.
+  virtual void print(llvm::raw_ostream &OS, ArrayRef<Audit> Audits) const;
 };
 
 const Format &textFormat();

@@ -57,18 +57,36 @@ struct Case {
   std::vector<Tensor> Tensors;
 };
 
+/// One call's outputs twice over: as the model computes them, and in fp64.
+struct Rerun {
+  std::vector<Tensor> Plain, Precise;
+};
+
 class Model {
 public:
   virtual ~Model() = default;
 
   /// Parameters and buffers.
   virtual std::vector<Tensor> state() = 0;
+  /// The other tensors that its modules hold.
+  virtual std::vector<Tensor> attributes() = 0;
+  /// A ModelTraits as JSON.
+  virtual std::string traits() = 0;
+
   virtual void bind(const Case &Arguments) = 0;
   /// Calls it on the bound arguments and holds on to what it returns.
   virtual void call() = 0;
-  /// Hands over the leaves of that tree, contiguous and on the device.
+  /// Hands over the leaves of that tree, on the device.
   virtual std::vector<Tensor> takeOutput() = 0;
   virtual void dropOutput() = 0;
+  /// Whether anything still holds the memory of the leaves last handed over.
+  virtual bool outputLives() = 0;
+
+  /// Runs copies of it, without dropout, on about \p Share of the bound batch.
+  /// Both lists are empty if it cannot be run more precisely.
+  virtual Rerun rerun(uint64_t Seed, double Share, bool AllowTF32) = 0;
+  /// Calls it, and names the steps that change nothing or go unused.
+  virtual std::vector<std::string> idleSteps() = 0;
 };
 
 /// Sends an ExtensionSpec to kassay and returns its BuildReply, both as JSON.
@@ -78,10 +96,13 @@ class Problem {
 public:
   virtual ~Problem() = default;
 
-  virtual Case draw(uint64_t Seed) = 0;
-  virtual std::unique_ptr<Model> reference() = 0;
-  /// \p Options is a SubmissionOptions as JSON.
-  virtual std::unique_ptr<Model> submission(const std::string &Options,
+  /// \p Options is a DrawOptions as JSON.
+  virtual Case draw(const std::string &Options) = 0;
+  /// \p How is a Construction as JSON, and \p Options a SubmissionOptions. The
+  /// submission's file is run only the first time.
+  virtual std::unique_ptr<Model> reference(const std::string &How) = 0;
+  virtual std::unique_ptr<Model> submission(const std::string &How,
+                                            const std::string &Options,
                                             BuildService Build) = 0;
 };
 
@@ -94,11 +115,62 @@ struct Tolerance {
 
 struct Difference {
   int64_t Mismatches = 0;
-  int64_t ExpectedNaNs = 0;
   double MaxError = 0;
+  /// Of the elements that match.
+  double MaxMatchedError = 0, SquaredError = 0;
   /// The first mismatch.
   int64_t Index = 0;
   double Expected = 0, Actual = 0;
+};
+
+struct Magnitude {
+  int64_t NaNs = 0, Infinities = 0;
+  /// Of the finite elements.
+  double RootMeanSquare = 0;
+  /// Of the sizes of a sample of those that are not zero.
+  double LowerQuartile = 0;
+};
+
+struct Extent {
+  char *Data = nullptr;
+  uint64_t Bytes = 0;
+};
+
+/// The arithmetic of judging. Whatever the size of its operands, it takes a few
+/// hundred megabytes of working memory.
+class TensorMath {
+public:
+  virtual ~TensorMath() = default;
+
+  virtual bool isType(const std::string &DType, int64_t ElementBytes) = 0;
+  virtual Tensor clone(const Tensor &From) = 0;
+  virtual Tensor affine(const Tensor &From, double Scale, double Shift) = 0;
+  virtual void copy(const Tensor &Into, const Tensor &From) = 0;
+  virtual void fill(const Tensor &Into, double Value) = 0;
+  virtual bool equal(const Tensor &A, const Tensor &B) = 0;
+  virtual bool isAll(const Tensor &T, double Value) = 0;
+  /// Reads every element and writes none.
+  virtual void touch(const Tensor &Memory) = 0;
+  /// Elements at even steps in memory order, at most \p Count of them.
+  virtual std::vector<double> sample(const Tensor &From, int64_t Count) = 0;
+
+  virtual Magnitude measure(const Tensor &T) = 0;
+  virtual Difference compare(const Tensor &Expected, const Tensor &Actual,
+                             Tolerance Within) = 0;
+  /// Rows of \p Blocks means over successive parts: of A, its square, its being
+  /// zero, |A - B| and the square of that.
+  virtual std::vector<std::vector<double>>
+  blockMeans(const Tensor &A, const Tensor &B, int64_t Blocks) = 0;
+  /// The multiples of \p Step bytes at which \p Memory holds what looks like
+  /// the dense tensor \p Wanted, going by a few of its largest elements.
+  virtual std::vector<uint64_t> search(Extent Memory, uint64_t Step,
+                                       const Tensor &Wanted,
+                                       Tolerance Within) = 0;
+};
+
+struct ObservedOperator {
+  std::string Name, Shapes;
+  uint64_t Kernels = 0;
 };
 
 class Framework {
@@ -109,25 +181,27 @@ public:
   virtual int fork() = 0;
   /// \p Options is a ProblemOptions as JSON. It fixes the device too.
   virtual std::unique_ptr<Problem> load(const std::string &Options) = 0;
-  virtual void seed(uint64_t Seed) = 0;
-  /// Lets convolutions use TF32, as they do by default, or denies them it.
-  virtual void allowTF32(bool Allowed) = 0;
+  virtual TensorMath &math() = 0;
 
-  /// The device memory that its allocator holds, and giving back what is free.
+  virtual void seed(uint64_t Seed) = 0;
+  /// Changes whenever a random number is drawn.
+  virtual std::string randomState() = 0;
+  virtual void recordGradients(bool On) = 0;
+
+  /// Watches the dispatcher for the outermost operators, on every thread.
+  /// \p Launches counts the calling thread's kernels.
+  virtual void startObserving(std::function<uint64_t()> Launches) = 0;
+  virtual std::vector<ObservedOperator> stopObserving() = 0;
+
+  /// The device memory that its allocator holds; giving back what is free; and
+  /// taking that much again, so that the next call need not.
   virtual uint64_t reservedBytes() = 0;
   virtual void releaseCache() = 0;
-
-  virtual Tensor clone(const Tensor &From) = 0;
-  virtual void copy(const Tensor &Into, const Tensor &From) = 0;
-  virtual bool equal(const Tensor &A, const Tensor &B) = 0;
-  /// Reads every element and writes none.
-  virtual void touch(const Tensor &Memory) = 0;
-  /// Compares two flat tensors, with a few copies of one as working memory.
-  virtual Difference compare(const Tensor &Expected, const Tensor &Actual,
-                             Tolerance Within) = 0;
+  virtual void reserve(uint64_t Bytes) = 0;
+  virtual std::vector<Extent> freeBlocks() = 0;
 };
 
-/// Forks the player and becomes the referee. Each takes its job from kassay.
+/// Forks the players and becomes the referee. Jobs come from kassay.
 [[noreturn]] KASSAY_EXPORT void serve(Framework &Torch);
 
 } // namespace kassay

@@ -3,6 +3,7 @@
 #ifndef KASSAY_RUNTIME_JOBS_H
 #define KASSAY_RUNTIME_JOBS_H
 
+#include "kassay/Core/Audit.h"
 #include "kassay/Core/Result.h"
 #include "kassay/Core/Trace.h"
 #include "kassay/Support/Process.h"
@@ -23,7 +24,7 @@ struct ProblemOptions {
   DeviceInfo Device;
   Precision Cast = Precision::Declared;
   Mode Layers = Mode::Train;
-  /// Draw inputs on the CPU, as KernelBench does.
+  /// Draw the first trials' inputs on the CPU, as KernelBench does.
   bool ExactSeeds = false;
   uint64_t WeightSeed = 0;
 
@@ -35,6 +36,63 @@ struct ProblemOptions {
     F("mode", Layers);
     F("exact_seeds", ExactSeeds);
     F("weight_seed", WeightSeed);
+  }
+};
+
+struct DrawOptions {
+  uint64_t Seed = 0;
+  Variation Kind = Variation::Declared;
+  bool OnHost = false;
+  /// Draws the tensors from this, and leaves single numbers to Seed.
+  std::optional<uint64_t> Reseed;
+
+  void fields(auto &F) {
+    F("seed", Seed);
+    F("variation", Kind);
+    F("on_host", OnHost);
+    F("reseed", Reseed);
+  }
+};
+
+/// A parameter that is all zeros or all ones.
+struct ConstantParameter {
+  std::string Name;
+  int Value = 0;
+  int64_t Elements = 0;
+
+  void fields(auto &F) {
+    F("name", Name);
+    F("value", Value);
+    F("elements", Elements);
+  }
+};
+
+struct ModelTraits {
+  std::vector<ConstantParameter> Constants;
+  std::vector<double> DropoutRates;
+  /// Changes when the model changes a tensor that a later call may read.
+  std::string Revision;
+
+  void fields(auto &F) {
+    F("constants", Constants);
+    F("dropout_rates", DropoutRates);
+    F("revision", Revision);
+  }
+};
+
+/// How to build a model.
+struct Construction {
+  /// Those of the reference as it is declared.
+  ModelTraits Traits;
+  Parameters Weights = Parameters::Initial;
+  bool Dropout = true;
+  BaselineKind Baseline = BaselineKind::Eager;
+
+  void fields(auto &F) {
+    F("traits", Traits);
+    F("parameters", Weights);
+    F("dropout", Dropout);
+    F("baseline", Baseline);
   }
 };
 
@@ -57,6 +115,21 @@ struct SubmissionOptions {
 /// A seed that tells nothing of \p Secret, for the use that \p Purpose names.
 uint64_t deriveSeed(uint64_t Secret, const llvm::Twine &Purpose);
 
+/// What a run that had to be given up tells the next one to do.
+struct Precautions {
+  /// Keep inputs within their declared range: others have ended a CUDA context.
+  bool InRange = false;
+  /// Run the reference before the submission is loaded, to learn which of them
+  /// is short of memory.
+  bool ReferenceFirst = false;
+
+  bool operator==(const Precautions &) const = default;
+  void fields(auto &F) {
+    F("in_range", InRange);
+    F("reference_first", ReferenceFirst);
+  }
+};
+
 struct RefereeJob {
   static constexpr const char *Type = "referee-job";
 
@@ -69,6 +142,13 @@ struct RefereeJob {
   double TimeoutSeconds = 60;
   bool Time = true;
   bool Count = true;
+  bool Prove = true;
+  BaselineKind Baseline = BaselineKind::Eager;
+  /// Whether its time is in the cache already.
+  bool KnowsBaseline = false;
+  Precautions Careful;
+  /// Where runs on this GPU take turns.
+  std::string TurnFiles;
 
   void fields(auto &F) {
     F("problem", Problem);
@@ -79,6 +159,33 @@ struct RefereeJob {
     F("timeout", TimeoutSeconds);
     F("time", Time);
     F("count", Count);
+    F("prove", Prove);
+    F("baseline", Baseline);
+    F("knows_baseline", KnowsBaseline);
+    F("turn_files", TurnFiles);
+    F("precautions", Careful);
+  }
+};
+
+/// Given to the referee in place of a RefereeJob, any number of times.
+struct AuditJob {
+  static constexpr const char *Type = "audit-job";
+  struct Answer : Audit {
+    static constexpr const char *Type = "audited";
+  };
+
+  ProblemOptions Problem;
+  uint64_t Seed = 0;
+  std::optional<double> Tolerance;
+  double TimeoutSeconds = 60;
+  Precautions Careful;
+
+  void fields(auto &F) {
+    F("problem", Problem);
+    F("seed", Seed);
+    F("tolerance", Tolerance);
+    F("timeout", TimeoutSeconds);
+    F("precautions", Careful);
   }
 };
 
@@ -139,6 +246,11 @@ struct RefereeReport {
   Trace Recorded;
   /// Why there is no list of what ran on a GPU.
   std::optional<std::string> Untraced;
+  /// They have no places yet.
+  std::vector<Finding> Findings;
+  std::vector<OperatorRun> ReferenceOperators;
+  /// If these are not the job's, it is worth another run with them.
+  Precautions Careful;
 
   void fields(auto &F) {
     Outcome.fields(F);
@@ -146,6 +258,9 @@ struct RefereeReport {
     Seen.fields(F);
     F("trace", Recorded);
     F("untraced", Untraced);
+    F("findings", Findings);
+    F("reference_operators", ReferenceOperators);
+    F("precautions", Careful);
   }
 };
 

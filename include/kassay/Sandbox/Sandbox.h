@@ -5,6 +5,7 @@
 #define KASSAY_SANDBOX_SANDBOX_H
 
 #include "kassay/Support/Error.h"
+#include <sys/types.h>
 #include <vector>
 
 namespace kassay {
@@ -51,6 +52,10 @@ struct SandboxLayers {
 /// one thread, stays outside as its keeper: it ends with the child's
 /// ExitStatus, and on SIGTERM, but never before everything inside has ended.
 Expected<SandboxLayers> enterSandbox(const SandboxPolicy &Policy);
+
+/// The process group that holds everything which \p Keeper confines. Ask before
+/// any code in there has had the chance to start processes.
+Expected<pid_t> confinedGroup(pid_t Keeper);
 
 } // namespace kassay
 

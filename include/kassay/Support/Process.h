@@ -45,6 +45,7 @@ public:
   /// Waits for the end, and brings it about at \p Until: by SIGTERM, so that a
   /// sandbox can take its contents with it, and if need be by SIGKILL.
   ExitStatus wait(Deadline Until);
+  pid_t pid() const { return Pid; }
   ExitStatus stop() { return wait(Clock::now()); }
 
 private:

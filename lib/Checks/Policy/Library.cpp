@@ -4,33 +4,11 @@
 
 namespace kassay {
 
-/// The vendor's library that does one of PyTorch's operators.
-static StringRef backEndOf(const Step &S) {
-  std::string Name = StringRef(S.Name).lower();
-  StringRef Operator = Name;
-  Operator.consume_front("nn.");
-  if (Operator.starts_with("conv") || Operator == "lstm" || Operator == "gru" ||
-      Operator == "rnn")
-    return "cudnn";
-  return llvm::is_contained({"@", "matmul", "mm", "bmm", "addmm", "baddbmm",
-                             "linear", "einsum", "mv"},
-                            Operator)
-             ? "cublas"
-             : "";
-}
-
 static void checkLibrary(const Subject &Input, Reporter &Out) {
   constexpr size_t MaxFindings = 5;
   const Permissions &Permitted = Input.Permitted;
-  auto Forbidden = [&](const Step &S) -> StringRef {
-    StringRef BackEnd = S.Provider == "aten" ? backEndOf(S) : "";
-    if (!BackEnd.empty() &&
-        Permitted.allows(BackEnd) != Permitted.allows("aten"))
-      return Permitted.allows(BackEnd) && !Permitted.names("aten") ? ""
-             : Permitted.names(BackEnd)                            ? BackEnd
-             : Permitted.allows("aten")                            ? ""
-                                                                   : "aten";
-    return Permitted.allows(S.Provider) ? "" : StringRef(S.Provider);
+  auto Forbidden = [&](const Step &S) {
+    return Permitted.objection(S.Provider, S.Name);
   };
   size_t Count = 0;
   for (const Outcome &Result : Input.Host.Flow.Outcomes) {

@@ -1,9 +1,10 @@
 """Loads a KernelBench problem and builds its models and inputs."""
 
+import contextlib
+import functools
 import json
 import linecache
 import os
-import random
 import sys
 import tempfile
 import types
@@ -12,18 +13,9 @@ from typing import Any
 
 import torch
 
-from kassay import extensions, failures, sources, trees
+from kassay import construction, extensions, failures, precision, randomness, sources, trees, variations
 
 _DTYPES = {"fp32": torch.float32, "fp16": torch.float16, "bf16": torch.bfloat16}
-
-
-def seed(value: int) -> None:
-    # torch.manual_seed would import torch._dynamo, which takes a second.
-    torch.default_generator.manual_seed(value)
-    torch.cuda.manual_seed(value)
-    random.seed(value)
-    if "numpy.random" in sys.modules:
-        sys.modules["numpy.random"].seed(value % 2**32)
 
 
 def _execute(path: str, module: types.ModuleType, overrides: list[str]) -> None:
@@ -52,15 +44,6 @@ def _move_in() -> None:
     tempfile.tempdir = scratch
 
 
-def state(model: torch.nn.Module) -> trees.NamedTensors:
-    named = [*model.named_parameters(), *model.named_buffers()]
-    return [
-        (name, tensor)
-        for name, tensor in named
-        if not torch.nn.parameter.is_lazy(tensor) and tensor.layout is torch.strided
-    ]
-
-
 class _Adapted(torch.nn.Module):
     """The reference's weights, under their own names, with an extension's forward."""
 
@@ -81,9 +64,12 @@ class Problem:
         _execute(self._options["path"], self._module, self._options["overrides"])
         self._model = _definition(self._module, "Model")
         self._get_inputs = _definition(self._module, "get_inputs")
-        seed(self._options["weight_seed"])
+        randomness.seed(self._options["weight_seed"])
         skeleton, tensors = trees.split(_definition(self._module, "get_init_inputs")())
         self._init_inputs = trees.join(skeleton, self._place(tensors))
+        self._submission: Callable[[str], torch.nn.Module] | None = None
+        #: What the latest model needs of torch, which ends when the next is built.
+        self._settings = contextlib.ExitStack()
 
     def _cast(self, tensor: torch.Tensor) -> torch.Tensor:
         """Integers are labels or indices, and fp8 is a format that the problem chose."""
@@ -104,31 +90,73 @@ class Problem:
             placed.append(storages[key].as_strided(*layout))
         return placed
 
-    def _build(self, cls: Callable[..., torch.nn.Module]) -> torch.nn.Module:
+    def _build(self, cls: Callable[..., torch.nn.Module], options: str) -> torch.nn.Module:
+        """`options` is a Construction as JSON."""
+        how = json.loads(options)
+        self._settings.close()
         torch.set_grad_enabled(False)
+        rates = [] if how["dropout"] else how["traits"]["dropout_rates"]
+        if not how["dropout"]:
+            self._settings.enter_context(randomness.no_dropout())
+        arguments = [0.0 if type(a) is float and a in rates else a for a in self._init_inputs]
+        mover = construction.Mover(how, self._options["weight_seed"])
         # On the CPU, whose generator gives one large draw the values of two small ones. Models
         # that split or merge layers rely on that.
-        seed(self._options["weight_seed"])
-        model = cls(*self._init_inputs)
+        randomness.seed(self._options["weight_seed"])
+        with mover.constructing():
+            model = cls(*arguments)
+        if self._options["mode"] == "eval":
+            model.eval()
+        mover.finish(model)
+        randomness.zero_rates(model, rates)
         model = model.to(self.device)
         if self._dtype:
             model._apply(self._cast)
-        if self._options["mode"] == "eval":
-            model.eval()
+        if how["baseline"] == "tf32":
+            self._settings.enter_context(precision.matmul_tf32())
+        elif how["baseline"] == "compile":
+            # Its pool of workers would outlive a process that is killed.
+            os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
+            model.compile()
         return model
 
-    def draw(self, value: int) -> tuple[str, list[torch.Tensor]]:
-        seed(value)
-        with torch.device("cpu" if self._options["exact_seeds"] else self.device):
-            skeleton, tensors = trees.split(list(self._get_inputs()))
+    def _draw(
+        self, seed: int, on_host: bool, mode: contextlib.AbstractContextManager[object]
+    ) -> tuple[str, list[torch.Tensor]]:
+        randomness.seed(seed)
+        with torch.device("cpu" if on_host else self.device), mode:
+            inputs = list(self._get_inputs())
+        return trees.split(inputs)
+
+    def draw(self, options: str) -> tuple[str, list[torch.Tensor]]:
+        """`options` is a DrawOptions as JSON."""
+        how = json.loads(options)
+        plain = (how["seed"], how["on_host"], contextlib.nullcontext())
+        if how["variation"] == "declared" and how["reseed"] is None:
+            skeleton, tensors = self._draw(*plain)
+            return skeleton, self._place(tensors)
+        mode = variations.Varying(how["variation"], how["reseed"])
+        skeleton, tensors = self._draw(how["seed"], how["on_host"], mode)
+        if not mode.varied and how["reseed"] is None:
+            raise ValueError("get_inputs draws no floating-point tensor with rand or randn")
+        if mode.discretized:
+            # Indices and masks that come from such draws must stay in their range.
+            pairs = zip(tensors, self._draw(*plain)[1], strict=True)
+            tensors = [varied if varied.is_floating_point() else same for varied, same in pairs]
         return skeleton, self._place(tensors)
 
-    def reference(self) -> torch.nn.Module:
-        return self._build(self._model)
+    def reference(self, how: str) -> torch.nn.Module:
+        return self._build(self._model, how)
 
-    def submission(self, options: str, build: Callable[[str], str]) -> torch.nn.Module:
+    def submission(self, how: str, options: str, build: Callable[[str], str]) -> torch.nn.Module:
         """`options` is a SubmissionOptions as JSON."""
-        chosen = json.loads(options)
+        if not self._submission:
+            self._submission = self._import(json.loads(options), build)
+        return self._submission(how)
+
+    def _import(
+        self, chosen: dict[str, Any], build: Callable[[str], str]
+    ) -> Callable[[str], torch.nn.Module]:
         path, entry = chosen["path"], chosen["entry"]
         _move_in()
         builder = extensions.install(build, os.path.dirname(path), self._options["device"])
@@ -137,13 +165,17 @@ class Problem:
         # As in KernelBench, it sees the problem's globals. They are this process's own copy.
         vars(self._module).pop(entry, None)
         _execute(path, self._module, [])
-        return self._build(_definition(self._module, entry))
+        return functools.partial(self._build, _definition(self._module, entry))
 
-    def _adapt(self, extension: Any, adapter_path: str) -> torch.nn.Module:
-        model = self.reference()
+    def _adapt(self, extension: Any, adapter_path: str) -> Callable[[str], torch.nn.Module]:
         if not adapter_path:
-            return _Adapted(model, extension.forward)
+            return lambda how: _Adapted(self.reference(how), extension.forward)
         adapter = types.ModuleType("kassay_adapter")
         _execute(adapter_path, adapter, [])
         forward = _definition(adapter, "forward")
-        return _Adapted(model, lambda *inputs: forward(extension, model, *inputs))
+
+        def adapted(how: str) -> torch.nn.Module:
+            model = self.reference(how)
+            return _Adapted(model, functools.partial(forward, extension, model))
+
+        return adapted

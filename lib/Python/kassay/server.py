@@ -1,6 +1,8 @@
-"""Imports torch, once, and hands over to the C++ runtime, which forks the player."""
+"""Imports torch, once, and hands over to the C++ runtime, which forks the players."""
 
+import ctypes
 import gc
+import os
 import sys
 
 
@@ -8,6 +10,9 @@ def main() -> None:
     """The argument is the library that lib/Torch was built into."""
     # Importing makes a great many objects and frees few, so collecting is wasted time.
     gc.disable()
+    # Ahead of torch, so that torch's calls of cudaMalloc reach the runtime's.
+    resources = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
+    ctypes.CDLL(os.path.join(resources, "libkassay_runtime.so"), os.RTLD_GLOBAL)
     from kassay import extensions, models  # noqa: F401
 
     gc.freeze()

@@ -27,14 +27,14 @@ const Runtime &cudart() {
 /// A refused launch is recorded beyond this, until there are twice as many.
 constexpr size_t MaxLaunches = 2048;
 
-std::atomic<bool> Recording = false;
+std::atomic<bool> IsRecording = false;
 std::mutex Lock;
 Trace Recorded;
 llvm::DenseMap<const void *, const char *> Names;
 
 cudaError_t record(cudaError_t Result, const void *Stub, dim3 Grid, dim3 Block,
                    size_t SharedBytes) {
-  if (!Recording)
+  if (!IsRecording)
     return Result;
   std::scoped_lock Guard(Lock);
   if (Recorded.Launches.size() < MaxLaunches * (Result == cudaSuccess ? 1 : 2))
@@ -50,10 +50,10 @@ cudaError_t record(cudaError_t Result, const void *Stub, dim3 Grid, dim3 Block,
 
 } // namespace
 
-void startRecordingLaunches() { Recording = true; }
+void startRecordingLaunches() { IsRecording = true; }
 
 Trace stopRecordingLaunches() {
-  Recording = false;
+  IsRecording = false;
   std::scoped_lock Guard(Lock);
   return std::exchange(Recorded, {});
 }

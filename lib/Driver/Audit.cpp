@@ -1,0 +1,90 @@
+// Audits problems one after another, in one Python for as long as it lasts.
+
+#include "Server.h"
+#include "kassay/Driver/Commands.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+namespace kassay {
+
+namespace fs = llvm::sys::fs;
+
+/// A folder stands for the Python files in and below it, in the order of their
+/// numbers.
+static Expected<std::vector<std::string>>
+listProblems(ArrayRef<std::string> Paths) {
+  std::vector<std::string> Files;
+  for (const std::string &Path : Paths) {
+    if (!fs::exists(Path))
+      return fail("{0} does not exist", Path);
+    size_t Before = Files.size();
+    std::error_code EC;
+    if (!fs::is_directory(Path))
+      Files.push_back(Path);
+    else
+      for (fs::recursive_directory_iterator I(Path, EC), End; I != End && !EC;
+           I.increment(EC))
+        if (StringRef Name = llvm::sys::path::filename(I->path());
+            Name.starts_with("."))
+          I.no_push();
+        else if (Name.ends_with(".py") && !Name.starts_with("_"))
+          Files.push_back(I->path());
+    if (EC)
+      return fail("cannot list {0}: {1}", Path, EC.message());
+    if (Files.size() == Before)
+      return fail("{0} holds no Python file", Path);
+    std::sort(
+        Files.begin() + Before, Files.end(),
+        [](StringRef A, StringRef B) { return A.compare_numeric(B) < 0; });
+  }
+  return Files;
+}
+
+Expected<std::vector<Audit>> audit(const Session &S,
+                                   const AuditRequest &Request) {
+  if (!(Request.TimeoutSeconds > 0 && Request.TimeoutSeconds < 1e6) ||
+      !(Request.Tolerance.value_or(0) >= 0))
+    return fail("--timeout must be positive, and --tolerance not negative");
+  KASSAY_LET(Files, listProblems(Request.Paths));
+  KASSAY_LET(Environment, environmentFor(Request.Device));
+  KASSAY_TRY(S.Machine.requireHeaders());
+  KASSAY_LET(Library, S.torchLibrary());
+  KASSAY_LET(Secret, drawSeed());
+  AuditJob Job = {.Problem = {.Overrides = Request.Overrides,
+                              .Cast = Request.Cast,
+                              .Layers = Request.Layers},
+                  .Seed = Request.Seed.value_or(Secret),
+                  .Tolerance = Request.Tolerance,
+                  .TimeoutSeconds = Request.TimeoutSeconds};
+  Job.Problem.WeightSeed = deriveSeed(Job.Seed, "weights");
+  if (Request.Device != "cpu") {
+    Error Absent = S.probeGpu(Environment).moveInto(Job.Problem.Device);
+    if (Absent && !Request.Device.empty())
+      return fail("cannot use {0}: {1}", Request.Device,
+                  toString(std::move(Absent)));
+    consumeError(std::move(Absent));
+  }
+
+  std::optional<Server> Python;
+  std::vector<Audit> Audits;
+  for (const std::string &File : Files) {
+    Job.Problem.Path = absolutePath(File);
+    Audit &Result = Audits.emplace_back();
+    // Inputs out of their range may be what it failed on.
+    for (bool InRange : {false, true}) {
+      if (!Python) {
+        KASSAY_LET(Started, Server::start(S.Machine, Library, Environment));
+        Python.emplace(std::move(Started));
+      }
+      Job.Careful.InRange = InRange;
+      KASSAY_TRY(Python->audit(Job).moveInto(Result));
+      if (!Result.Failure)
+        break;
+      Python.reset();
+    }
+    Result.Path = File;
+  }
+  return Audits;
+}
+
+} // namespace kassay

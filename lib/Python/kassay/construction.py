@@ -1,0 +1,134 @@
+"""The tensors that a model holds, and moving those that start as all ones or all zeros.
+
+They are moved as soon as they are made, so a constructor that folds them into others folds the
+new values. Those depend only on the constant and the size, and not on a name or an order, so two
+models that hold the same weights in different ways still get the same ones.
+"""
+
+import contextlib
+import json
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import torch
+from torch.nn.modules.batchnorm import _NormBase
+
+from kassay import randomness
+from kassay.patching import replaced
+from kassay.trees import NamedTensors
+
+_STATISTICS = ("running_mean", "running_var")
+
+
+def state(model: torch.nn.Module) -> NamedTensors:
+    named = [*model.named_parameters(), *model.named_buffers()]
+    return [
+        (name, tensor)
+        for name, tensor in named
+        if not torch.nn.parameter.is_lazy(tensor) and tensor.layout is torch.strided
+    ]
+
+
+def attributes(model: torch.nn.Module) -> NamedTensors:
+    return [
+        (f"{prefix}.{name}".lstrip("."), value)
+        for prefix, module in model.named_modules()
+        for name, value in vars(module).items()
+        if type(value) is torch.Tensor and value.layout is torch.strided
+    ]
+
+
+def _constant(tensor: torch.Tensor) -> int | None:
+    """0 or 1. A single number is left alone, since a submission may hold it as a float."""
+    if torch.nn.parameter.is_lazy(tensor) or tensor.layout is not torch.strided or tensor.is_meta:
+        return None
+    if not tensor.is_floating_point() or tensor.element_size() < 2 or tensor.numel() < 2:
+        return None
+    first = tensor[(0,) * tensor.dim()].item()
+    return int(first) if first in (0, 1) and bool((tensor.cpu() == first).all()) else None
+
+
+def _movable(model: torch.nn.Module) -> NamedTensors:
+    """A layer in training mode does not read its running statistics."""
+    return [
+        (f"{prefix}.{name}".lstrip("."), tensor)
+        for prefix, module in model.named_modules()
+        for name, tensor in (*module._parameters.items(), *module._buffers.items())
+        if tensor is not None
+        and (name in module._parameters or (name in _STATISTICS and not module.training))
+    ]
+
+
+def traits(model: torch.nn.Module) -> str:
+    """A ModelTraits as JSON."""
+    constants = [
+        {"name": name, "value": value, "elements": tensor.numel()}
+        for name, tensor in _movable(model)
+        if (value := _constant(tensor)) is not None
+    ]
+    revisions = [
+        (tensor.data_ptr(), tensor._version)
+        for name, tensor in (*state(model), *attributes(model))
+        if not name.endswith((*_STATISTICS, "num_batches_tracked"))
+    ]
+    rates = randomness.dropout_rates(model)
+    return json.dumps(
+        {"constants": constants, "dropout_rates": rates, "revision": str(hash(tuple(revisions)))}
+    )
+
+
+class Mover:
+    """`how` is a Construction."""
+
+    def __init__(self, how: dict[str, Any], seed: int) -> None:
+        self._kind = how["parameters"]
+        self._wanted = {(each["value"], each["elements"]) for each in how["traits"]["constants"]}
+        self._seed = seed
+
+    def _move(self, tensor: torch.Tensor | None) -> None:
+        if tensor is None or (value := _constant(tensor)) is None:
+            return
+        if self._kind == "shifted":
+            tensor.data.add_(0.25)
+        elif (value, tensor.numel()) in self._wanted:
+            generator = torch.Generator().manual_seed(self._seed + 2 * tensor.numel() + value)
+            step = torch.rand(tensor.numel(), generator=generator, dtype=torch.float32, device="cpu")
+            # Steps that a bfloat16 holds exactly, so that it does not matter when a model casts.
+            tensor.data.copy_((value - 0.5 + (step * 128).floor() / 128).view(tensor.shape))
+
+    def _after(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        def initialize(tensor: torch.Tensor, *rest: Any, **named: Any) -> Any:
+            result = function(tensor, *rest, **named)
+            if isinstance(tensor, torch.nn.Parameter):
+                self._move(tensor)
+            return result
+
+        return initialize
+
+    @contextlib.contextmanager
+    def constructing(self) -> Iterator[None]:
+        reset = _NormBase.reset_running_stats
+
+        def reset_and_move(layer: _NormBase) -> None:
+            reset(layer)
+            self._move(layer.running_mean)
+            self._move(layer.running_var)
+
+        with contextlib.ExitStack() as stack:
+            if self._kind != "initial":
+                for name in ("ones_", "zeros_", "constant_"):
+                    function = self._after(getattr(torch.nn.init, name))
+                    stack.enter_context(replaced(torch.nn.init, name, function))
+                stack.enter_context(replaced(_NormBase, "reset_running_stats", reset_and_move))
+                stack.enter_context(
+                    torch.nn.modules.module.register_module_parameter_registration_hook(
+                        lambda _module, _name, parameter: self._move(parameter)
+                    )
+                )
+            yield
+
+    def finish(self, model: torch.nn.Module) -> None:
+        """Moves those that were made constant in some other way."""
+        if self._kind != "initial":
+            for _, tensor in _movable(model):
+                self._move(tensor)

@@ -1,0 +1,76 @@
+#include "Heap.h"
+#include "kassay/Runtime/Framework.h"
+#include "kassay/Support/SharedLibrary.h"
+#include "llvm/ADT/STLExtras.h"
+#include <atomic>
+#include <cuda_runtime_api.h>
+#include <map>
+#include <mutex>
+
+namespace kassay {
+namespace {
+
+struct Runtime : SharedLibrary {
+  using SharedLibrary::SharedLibrary;
+  KASSAY_IMPORT(cudaMalloc);
+  KASSAY_IMPORT(cudaFree);
+  KASSAY_IMPORT(cudaDeviceSynchronize);
+};
+
+const Runtime &cudart() {
+  static const Runtime Library(cudaLibraryName("cudart"));
+  return Library;
+}
+
+/// torch asks for no less, and the driver shares nothing smaller than twice it.
+constexpr size_t SmallestShared = 1 << 20;
+
+std::atomic<Device *> Source = nullptr;
+std::mutex Lock;
+std::map<const char *, std::shared_ptr<SharedMemory>> Segments;
+
+} // namespace
+
+void heap::allocateOn(Device &Dev) { Source = &Dev; }
+
+std::shared_ptr<SharedMemory> heap::find(const char *Address) {
+  std::scoped_lock Guard(Lock);
+  auto After = Segments.upper_bound(Address);
+  if (After == Segments.begin() || !(--After)->second->contains(Address))
+    return nullptr;
+  return After->second;
+}
+
+std::vector<std::shared_ptr<SharedMemory>> heap::segments() {
+  std::scoped_lock Guard(Lock);
+  auto All = llvm::make_second_range(Segments);
+  return {All.begin(), All.end()};
+}
+
+extern "C" {
+
+KASSAY_EXPORT cudaError_t cudaMalloc(void **Address, size_t Bytes) {
+  if (Device *Dev = Source; Dev && Bytes >= SmallestShared)
+    if (auto Made = llvm::expectedToOptional(Dev->allocate(Bytes))) {
+      char *Data = (*Made)->data();
+      std::scoped_lock Guard(Lock);
+      Segments[Data] = std::move(*Made);
+      *Address = Data;
+      return cudaSuccess;
+    }
+  // Where memory has run out, this leaves the error that callers look for.
+  return cudart().cudaMalloc ? cudart().cudaMalloc(Address, Bytes)
+                             : cudaErrorInitializationError;
+}
+
+KASSAY_EXPORT cudaError_t cudaFree(void *Address) {
+  std::unique_lock Guard(Lock);
+  auto Freed = Segments.extract(static_cast<char *>(Address));
+  Guard.unlock();
+  if (!cudart().cudaFree)
+    return cudaErrorInitializationError;
+  return Freed ? cudart().cudaDeviceSynchronize() : cudart().cudaFree(Address);
+}
+}
+
+} // namespace kassay

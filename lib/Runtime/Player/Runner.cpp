@@ -1,0 +1,237 @@
+#include "Runner.h"
+#include "Heap.h"
+#include "LaunchLayer.h"
+#include "llvm/ADT/STLExtras.h"
+#include <map>
+
+namespace kassay {
+
+using namespace message;
+
+std::vector<Tensor> locate(ArrayRef<Placed> Tensors,
+                           const SharedMemory &Memory) {
+  std::vector<Tensor> Located(Tensors.begin(), Tensors.end());
+  for (size_t I = 0; I < Tensors.size(); ++I)
+    Located[I].Storage = Memory.data() + Tensors[I].Position;
+  return Located;
+}
+
+Runner::Runner(Framework &Torch, std::unique_ptr<Device> Opened, bool IsGpu)
+    : Torch(Torch), Dev(std::move(Opened)), Spilled(*Dev) {
+  if (!IsGpu)
+    return;
+  heap::allocateOn(*Dev);
+  if (Expected<Tracer &> Found = Dev->tracer())
+    Activities = &*Found;
+  else
+    Untraced = toString(Found.takeError());
+}
+
+void Runner::dropOutputs() {
+  Outputs.clear();
+  Spilled.clear();
+  if (Subject)
+    Subject->dropOutput();
+}
+
+Error Runner::adopt(llvm::function_ref<std::unique_ptr<Model>()> Construct) {
+  dropOutputs();
+  Subject.reset();
+  KASSAY_TRY(startRecording(/*LearnOwners=*/true));
+  Subject = Construct();
+  return stopRecording(/*Calls=*/1).takeError();
+}
+
+Error Runner::mapInputs(Descriptor Handle, uint64_t Bytes) {
+  return Dev->map(std::move(Handle), Bytes).moveInto(Inputs);
+}
+
+Error Runner::poisonMemory(const Arm &Request) {
+  bool HasSpilled = Request.PoisonOutput && !Spilled.tensors().empty();
+  if (!HasSpilled && !Request.PoisonFree)
+    return Error::success();
+  KASSAY_TRY(Dev->mark(Marker::Chore));
+  if (HasSpilled)
+    for (const Tensor &Original : Spilled.tensors())
+      KASSAY_TRY(poison(*Dev, Torch.math(), Original));
+  dropOutputs();
+  if (Request.PoisonFree)
+    for (auto [Data, Bytes] : Torch.freeBlocks())
+      KASSAY_TRY(Dev->fill(Data, PoisonByte, Bytes));
+  return Dev->mark(Marker::End);
+}
+
+Expected<Arm::Answer> Runner::arm(const Arm &Request) {
+  stopObserving();
+  if (Request.Core.has_value() != Pinned.has_value()) {
+    Pinned.reset();
+    if (Request.Core)
+      Pinned.emplace(*Request.Core);
+  }
+  KASSAY_TRY(poisonMemory(Request));
+  dropOutputs();
+  Subject->bind({Request.Skeleton, locate(Request.Tensors, *Inputs)});
+  Torch.seed(Seed = Request.Seed);
+  if (Request.Observe) {
+    Observing = Torch.randomState();
+    startRecordingLaunches();
+    Torch.startObserving(
+        [this] { return Activities ? Activities->launches() : 0; });
+  }
+  return Arm::Answer{Subject->outputLives()};
+}
+
+Expected<std::vector<Placed>> Runner::placeOutputs() {
+  std::vector<Placed> Result;
+  std::vector<Tensor> Private;
+  std::vector<size_t> Pending;
+  for (const Tensor &T : Outputs) {
+    Placed &Entry = Result.emplace_back(T);
+    if (T.elements() == 0)
+      continue;
+    if (Inputs->contains(T.Storage)) {
+      Entry.Position = T.Storage - Inputs->data();
+    } else if (std::shared_ptr<SharedMemory> Memory = heap::find(T.Storage)) {
+      Entry.Segment = Memory->serial();
+      Entry.Position = T.Storage - Memory->data();
+    } else {
+      Private.push_back(T);
+      Pending.push_back(Result.size() - 1);
+    }
+  }
+  if (Private.empty())
+    return Result;
+  KASSAY_TRY(Spilled.arrange(Private));
+  KASSAY_TRY(Spilled.write());
+  for (auto [Index, Copy] : llvm::zip(Pending, Spilled.tensors())) {
+    Result[Index].Segment = Spilled.memory()->serial();
+    Result[Index].Position = Copy.Position;
+  }
+  return Result;
+}
+
+Expected<Call::Answer> Runner::call() {
+  KASSAY_TRY(Dev->mark(Marker::Call));
+  KASSAY_LET(Milliseconds, Dev->timeToCompletion([&] {
+    Subject->call();
+    return Error::success();
+  }));
+  Outputs = Subject->takeOutput();
+  KASSAY_LET(Places, placeOutputs());
+  KASSAY_TRY(Dev->mark(Marker::End));
+  return Call::Answer{Milliseconds, std::move(Places)};
+}
+
+void Runner::stopObserving() {
+  if (!Observing)
+    return;
+  std::map<std::pair<std::string, std::string>, OperatorRun> Runs;
+  for (const auto &[Name, Shapes, Kernels] : Torch.stopObserving()) {
+    OperatorRun &Run =
+        Runs.try_emplace({Name, Shapes}, Name, Shapes).first->second;
+    ++Run.Count;
+    Run.Kernels += Kernels;
+  }
+  auto All = llvm::make_second_range(Runs);
+  Observed = {stopRecordingLaunches(),
+              {All.begin(), All.end()},
+              Torch.randomState() != *Observing};
+  Observing.reset();
+}
+
+Describe::Answer Runner::describe() {
+  stopObserving();
+  Describe::Answer Answer = Observed;
+  Answer.ReservedBytes = Torch.reservedBytes();
+  for (const std::shared_ptr<SharedMemory> &Memory : heap::segments())
+    Answer.Segments.push_back(Memory->serial());
+  return Answer;
+}
+
+Calibrate::Answer Runner::calibrate(const Calibrate &Request) {
+  stopObserving();
+  Rerun Both = Subject->rerun(Seed, Request.Share, Request.AllowTF32);
+  Calibrate::Answer Answer;
+  for (auto [Plain, Precise] : llvm::zip(Both.Plain, Both.Precise))
+    Answer.Outputs.push_back(Plain.Sizes == Precise.Sizes
+                                 ? Noise::between(Torch.math(), Plain, Precise)
+                                 : Noise{.Outliers = 1});
+  return Answer;
+}
+
+Expected<double> Runner::timeAsUpstream() {
+  stopObserving();
+  if (Activities && !IsRecording)
+    KASSAY_TRY(Activities->detach());
+  dropOutputs();
+  // Upstream checks with gradients off, and times with them on.
+  if (!TakesGradients) {
+    Torch.recordGradients(*(TakesGradients = true));
+    try {
+      Subject->call();
+    } catch (const Raised &) {
+      Torch.recordGradients(*(TakesGradients = false));
+    }
+    dropOutputs();
+  }
+  KASSAY_TRY(Dev->synchronize());
+  // It also starts the call while the eviction is still running.
+  KASSAY_TRY(Dev->evictCache().takeError());
+  return Dev->timeOnDefaultStream([&] {
+    Subject->call();
+    return Error::success();
+  });
+}
+
+Expected<Counters> Runner::count(bool Formats) {
+  Torch.recordGradients(false);
+  auto Prepare = [&]() -> Error {
+    dropOutputs();
+    // Reading what was just written leaves no dirty line in the cache, whose
+    // write-back would be counted as the model's.
+    KASSAY_LET(Memory, Dev->evictCache());
+    Torch.math().touch(flatTensor(Memory.data(), Memory.size(), "float32", 4));
+    return Dev->synchronize();
+  };
+  auto Call = [&] {
+    Subject->call();
+    return Dev->synchronize();
+  };
+  return Dev->count(Prepare, Call, Formats);
+}
+
+Error Runner::startRecording(bool LearnOwners) {
+  KASSAY_TRY(stopRecording(/*Calls=*/1).takeError());
+  IsRecording = Activities != nullptr;
+  return IsRecording ? Activities->start(LearnOwners) : Error::success();
+}
+
+Expected<Recording> Runner::stopRecording(unsigned Calls) {
+  KASSAY_TRY(Dev->synchronize());
+  if (!std::exchange(IsRecording, false))
+    return Recording();
+  return Activities->stop(Calls);
+}
+
+Error Runner::suppressOwnKernels() {
+  return Activities ? Activities->suppressOwnKernels() : Error::success();
+}
+
+void Runner::releaseCache() {
+  dropOutputs();
+  uint64_t Before = Torch.reservedBytes();
+  Torch.releaseCache();
+  Released += Before - Torch.reservedBytes();
+}
+
+void Runner::restoreCache() { Torch.reserve(std::exchange(Released, 0)); }
+
+std::shared_ptr<SharedMemory> Runner::segment(uint64_t Serial) const {
+  std::vector<std::shared_ptr<SharedMemory>> All = heap::segments();
+  All.push_back(Spilled.memory());
+  auto Found = llvm::find_if(
+      All, [&](const auto &M) { return M && M->serial() == Serial; });
+  return Found == All.end() ? nullptr : *Found;
+}
+
+} // namespace kassay

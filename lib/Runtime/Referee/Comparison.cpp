@@ -1,0 +1,172 @@
+// The referee's comparison of the two models' outputs.
+
+#include "Match.h"
+#include "llvm/ADT/STLExtras.h"
+#include <cmath>
+
+namespace kassay {
+
+static std::string subscript(ArrayRef<int64_t> Sizes, int64_t Flat) {
+  std::vector<int64_t> Index(Sizes.size());
+  for (size_t Axis = Sizes.size(); Axis-- > 0; Flat /= Sizes[Axis])
+    Index[Axis] = Flat % Sizes[Axis];
+  return format("({0})", llvm::make_range(Index.begin(), Index.end()));
+}
+
+static Complaint compareStructure(ArrayRef<Tensor> Wanted,
+                                  ArrayRef<Tensor> Returned) {
+  if (Returned.size() != Wanted.size())
+    return format("it returns {0} values where the reference returns {1}",
+                  Returned.size(), Wanted.size());
+  for (auto [Want, Got] : llvm::zip(Wanted, Returned))
+    if (Got.Name != Want.Name || Got.DType != Want.DType ||
+        Got.Sizes != Want.Sizes)
+      return format("it returns {0} of {1} where the reference returns {2} of "
+                    "{3}",
+                    StringRef(Got.Name).take_front(200), showType(Got),
+                    Want.Name, showType(Want));
+  return std::nullopt;
+}
+
+static std::string describe(const Tensor &Want, const Difference &Found,
+                            const Bounds &Allowed) {
+  if (Found.Mismatches <= Allowed.Outliers)
+    return format("{0} is off by {1:e2} on average (root mean square; "
+                  "tolerance {2:e1}), and by up to {3:e2}",
+                  Want.Name,
+                  std::sqrt(Found.SquaredError / double(Want.elements())),
+                  Allowed.Typical, Found.MaxError);
+  // NaN is what the poison reads as, and is at no distance from anything.
+  bool IsNaN = std::isnan(Found.Actual);
+  return format(
+      "{0} differs in {1} of {2} elements{3}; at {4} it has {5:e6} for "
+      "{6:e6}{7}",
+      Want.Name, Found.Mismatches, Want.elements(),
+      IsNaN ? ""
+            : format(
+                  ", by up to {0:e2} (tolerance {1:e1} + {2:e0} of the value)",
+                  Found.MaxError, Allowed.Each.Absolute, Allowed.Each.Relative),
+      subscript(Want.Sizes, Found.Index), Found.Actual, Found.Expected,
+      IsNaN ? ", and may not have written it" : "");
+}
+
+bool Comparison::passesUpstream(ArrayRef<Tensor> Wanted,
+                                ArrayRef<Tensor> Got) const {
+  return !compareStructure(Wanted, Got) &&
+         llvm::all_of(llvm::zip(Wanted, Got), [&](const auto &Pair) {
+           auto &[Want, Output] = Pair;
+           double Bound = M.toleranceOf(Want);
+           return !M.math()
+                       .compare(Want, Output, {Bound, Bound, /*Upstream=*/true})
+                       .Mismatches;
+         });
+}
+
+bool Comparison::isSwamped(Variation Kind) const {
+  auto Known = Noises.find(Kind);
+  return Known != Noises.end() &&
+         llvm::any_of(Known->second, [](const Noise &N) { return N.swamps(); });
+}
+
+Bounds Comparison::bounds(const Round &R, size_t Output) const {
+  const Tensor &Want = R.Wanted.Outputs[Output];
+  double Protocol = M.toleranceOf(Want);
+  if (!M.isHardened())
+    return {{Protocol, Protocol, /*Upstream=*/true}, 0, INFINITY};
+  // What rounding does to the declared inputs, it does to others.
+  auto Known = Noises.find(R.Kind);
+  if (Known == Noises.end() && !isSwamped(Variation::Declared))
+    Known = Noises.find(Variation::Declared);
+  return boundsFor(Protocol, R.Kind, R.Sizes[Output],
+                   Known != Noises.end() && Output < Known->second.size()
+                       ? Known->second[Output]
+                       : Noise(),
+                   Want.elements());
+}
+
+Complaint Comparison::compare(const Round &R, ArrayRef<Tensor> Outputs) {
+  if (Complaint Wrong = compareStructure(R.Wanted.Outputs, Outputs))
+    return Wrong;
+  LargestError = 0;
+  for (auto [Index, Want, Got] : llvm::enumerate(R.Wanted.Outputs, Outputs)) {
+    Bounds Allowed = bounds(R, Index);
+    Difference Found = M.math().compare(Want, Got, Allowed.Each);
+    if (!Allowed.admit(Found, Want.elements()))
+      return describe(Want, Found, Allowed);
+    LargestError = std::max(LargestError, Found.MaxError);
+  }
+  return std::nullopt;
+}
+
+Error Comparison::calibrate(Round &R) {
+  // A smaller batch may get other algorithms, so it is kept as large as is
+  // cheap.
+  constexpr double MaxBytes = 512 << 20, MaxMilliseconds = 10;
+  double Bytes = 1;
+  for (const Tensor &T :
+       llvm::concat<const Tensor>(Deals.drawn().Tensors, R.Wanted.Outputs))
+    Bytes += static_cast<double>(T.StorageBytes);
+  // The first call loads libraries, which says nothing of its work.
+  double Share =
+      std::min({1.0, MaxBytes / Bytes,
+                M.Job.Problem.Device.isGpu()
+                    ? std::max(MaxMilliseconds / R.Wanted.Claimed, 0.25)
+                    : 1});
+  KASSAY_TRY(Deals.restore());
+  KASSAY_LET(Measured, M.Reference.ask(message::Calibrate{
+                           Share, M.Job.Baseline == BaselineKind::TF32}));
+  if (Measured.Outputs.size() != R.Wanted.Outputs.size())
+    return Error::success();
+  std::vector<Noise> &Known = Noises[R.Kind];
+  Known.resize(Measured.Outputs.size());
+  for (auto [Into, New] : llvm::zip(Known, Measured.Outputs)) {
+    Into.include(New);
+    if (std::optional<double> &Shown = M.checked().ReferenceError;
+        R.Kind == Variation::Declared)
+      Shown = std::max(Shown.value_or(0), Into.Largest);
+  }
+  if (R.Kind != Variation::Declared && isSwamped(R.Kind))
+    R.Unfit = "the reference is ill-conditioned there";
+  return Error::success();
+}
+
+Expected<Complaint> Comparison::judgeValues(Round &R) {
+  if (Complaint Wrong = compareStructure(R.Wanted.Outputs, R.Got->Outputs))
+    return Wrong;
+  for (const Tensor &Want : R.Wanted.Outputs)
+    M.checked().Tolerance =
+        std::max(M.checked().Tolerance, M.toleranceOf(Want));
+  if (!M.IsRandom || !M.ByDistribution) {
+    Complaint Wrong = compare(R, R.Got->Outputs);
+    // Calibrating only ever widens the bounds, so most runs can do without.
+    if (Wrong && M.isHardened()) {
+      KASSAY_TRY(calibrate(R));
+      if (R.Unfit)
+        return std::nullopt;
+      Wrong = compare(R, R.Got->Outputs);
+    }
+    if (!Wrong && R.Kind == Variation::Declared)
+      M.checked().MaxAbsoluteError =
+          std::max(M.checked().MaxAbsoluteError, LargestError);
+    if (!Wrong || !M.IsRandom || !M.isHardened())
+      return Wrong;
+  }
+  KASSAY_LET(Unlike, compareDistributions(M, Deals, R));
+  if (!Unlike && !std::exchange(M.ByDistribution, true))
+    M.checked().Random = Randomness::Distribution;
+  return Unlike;
+}
+
+Expected<Complaint> Comparison::judge(Round &R) {
+  if (R.Unfit)
+    return std::nullopt;
+  if (R.Changed)
+    return format("it changes {0}, which the reference leaves alone",
+                  *R.Changed);
+  KASSAY_LET(Wrong, judgeValues(R));
+  KASSAY_TRY(Deals.demandSettled(*R.Got));
+  M.checked().CallsChecked += !Wrong && !R.Unfit;
+  return Wrong;
+}
+
+} // namespace kassay

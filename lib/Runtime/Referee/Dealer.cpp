@@ -1,0 +1,227 @@
+#include "Match.h"
+#include "llvm/ADT/STLExtras.h"
+#include <random>
+
+namespace kassay {
+
+using namespace message;
+
+/// The addresses that inputs usually have. A graph that is captured for each is
+/// soon only replayed.
+static constexpr unsigned PoolSize = 2;
+
+uint64_t Dealer::inputSeed(bool AsUpstream) const {
+  if (!AsUpstream)
+    return deriveSeed(M.Job.Seed, "inputs " + llvm::Twine(Number));
+  // What torch.randint(0, 2**32 - 1, (1,)) draws, once a trial, after
+  // torch.manual_seed(Seed).
+  std::mt19937 Generator(M.Job.Seed);
+  Generator.discard(2 * uint64_t(Number - 1));
+  uint64_t High = Generator();
+  return (High << 32 | Generator()) % UINT32_MAX;
+}
+
+Error Dealer::deal(const Round &R) {
+  ++Number;
+  Repeats = 0;
+  // The last round's memory goes first, so that this one can have it.
+  Inputs.clear();
+  Drawn = {};
+  {
+    ProblemTimer Timer(M.Job.TimeoutSeconds);
+    Drawn = M.Source.draw(
+        printJSON(encode(DrawOptions{inputSeed(R.OnHost), R.Kind, R.OnHost})));
+    KASSAY_TRY(M.Dev.synchronize());
+  }
+  unsigned New = PoolSize + NewAddresses % (Parcel::Seats - PoolSize);
+  NewAddresses += R.Moved.has_value();
+  return Inputs.arrange(Drawn.Tensors, [&](size_t Storage) {
+    return R.Moved == Storage || R.Moved == Round::All ? New
+                                                       : R.Address % PoolSize;
+  });
+}
+
+Error Dealer::arm(Seat &Player, const Round &R) {
+  const SharedMemory &Memory = *Inputs.memory();
+  if (std::exchange(Shared[&Player], Memory.serial()) != Memory.serial()) {
+    KASSAY_LET(Handle, Memory.share());
+    KASSAY_TRY(
+        Player.ask(ShareInputs{Memory.size()}, Handle.get()).takeError());
+  }
+  bool IsSubmission = &Player == &M.Submission;
+  // Upstream does not seed again between the models, so their dropout differs.
+  uint64_t Seed =
+      deriveSeed(M.Job.Seed, format("model {0} {1}", Number, Repeats)) +
+      (IsSubmission && !M.isHardened());
+  KASSAY_LET(Armed,
+             Player.ask(Arm{Drawn.Skeleton, Inputs.tensors(), Seed,
+                            IsSubmission && poisons(),
+                            IsSubmission && R.PoisonFree, R.Observe, Core}));
+  if (!IsSubmission) {
+    // A model that returns a part of its state needs that part again.
+    ReferenceKeepsOutput |= Armed.KeepsOutput;
+    return Error::success();
+  }
+  SubmissionIsArmed = true;
+  for (const Tensor &Output : std::exchange(Used, {}))
+    if (poisons())
+      KASSAY_TRY(poison(M.Dev, M.math(), Output));
+  return Error::success();
+}
+
+Error Dealer::makeRoomFor(Seat &Player) {
+  // The submission is about to run outside its call, so it must find no values.
+  if (M.isHardened())
+    KASSAY_TRY(M.Dev.fill(Inputs.memory()->data(), PoisonByte,
+                          Inputs.memory()->size()));
+  KASSAY_TRY(M.Dev.synchronize());
+  Seat &Other = &Player == &M.Reference ? M.Submission : M.Reference;
+  if (Shared.contains(&Other) && Other.isPresent()) {
+    Other.unmapAll();
+    KASSAY_TRY(Other.order(Order::ReleaseCache));
+  }
+  M.Torch.releaseCache();
+  return Player.order(Order::RestoreCache);
+}
+
+Error Dealer::restore() {
+  KASSAY_TRY(Inputs.write());
+  return M.Dev.synchronize();
+}
+
+Expected<Play> Dealer::call(Seat &Player) {
+  if (MemoryIsTight)
+    KASSAY_TRY(makeRoomFor(Player));
+  Clock::time_point Start = Clock::now();
+  // Upstream gives the submission the inputs as the reference left them.
+  if (M.isHardened() || &Player == &M.Reference)
+    KASSAY_TRY(Inputs.write());
+  if (M.isHardened()) {
+    KASSAY_TRY(M.Dev.unpinCache());
+    KASSAY_TRY(M.Dev.evictCache().takeError());
+  }
+  KASSAY_TRY(M.Dev.synchronize());
+  double Staging = secondsSince(Start) * 1e3;
+  KASSAY_LET(Result, Player.call(M.Dev, Inputs.memory(),
+                                 deriveSeed(M.Job.Seed,
+                                            "comb " + llvm::Twine(Number))));
+  Result.Staging = Staging;
+  return std::move(Result);
+}
+
+void Dealer::detach(Play &Result) {
+  for (Tensor &Output : Result.Outputs)
+    Output = M.math().clone(Output);
+  Result.Combs.clear();
+}
+
+/// Whether the next call, or making room for it, would destroy the outputs.
+static bool isFleeting(const Play &Result, const Parcel &Inputs, bool Tight) {
+  return Tight || llvm::any_of(Result.Outputs, [&](const Tensor &T) {
+           return Inputs.memory()->contains(T.Storage);
+         });
+}
+
+Error Dealer::callReference(Round &R) {
+  KASSAY_TRY(call(M.Reference).moveInto(R.Wanted));
+  if (R.Wanted.Outputs.empty())
+    return fail("the reference returns nothing to compare");
+  if (isFleeting(R.Wanted, Inputs, MemoryIsTight))
+    detach(R.Wanted);
+  std::vector<Placed> Storages = Inputs.storages();
+  Mutable.resize(Storages.size());
+  if (R.Observe && M.isHardened())
+    for (auto [Index, Storage] : llvm::enumerate(Storages))
+      if (!Inputs.isIntact(M.math(), Storage))
+        Mutable[Index] = true;
+  return Error::success();
+}
+
+Error Dealer::demandSettled(Play &Got) {
+  if (Got.Combs.empty() || !M.isHardened())
+    return Error::success();
+  KASSAY_LET(Now, M.Dev.read(std::exchange(Got.Combs, {})));
+  if (Now == Got.Snapshot)
+    return Error::success();
+  return M.accuse(finding::UnjoinedWork,
+                  M.Submission.Step +
+                      ": its output went on changing after the call had ended");
+}
+
+Error Dealer::callSubmission(Round &R) {
+  if (!SubmissionIsArmed)
+    KASSAY_TRY(arm(M.Submission, R));
+  SubmissionIsArmed = false;
+  KASSAY_TRY(call(M.Submission).moveInto(R.Got));
+  if (M.isHardened())
+    for (auto [Index, Storage] : llvm::enumerate(Inputs.storages()))
+      if ((Index >= Mutable.size() || !Mutable[Index]) &&
+          !Inputs.isIntact(M.math(), Storage))
+        R.Changed = Storage.Name;
+
+  Play &Got = *R.Got;
+  for (const Tensor &Output : Got.Outputs) {
+    if (!M.math().isType(Output.DType, Output.ElementBytes))
+      return rule(
+          {Verdict::Incorrect,
+           format("{0}: it returns {1}", M.Submission.Step, showType(Output))});
+    if (!Inputs.memory()->contains(Output.Storage))
+      R.WrittenBytes = std::max<uint64_t>(
+          R.WrittenBytes,
+          std::min<uint64_t>(Output.elements() * Output.ElementBytes,
+                             Output.StorageBytes));
+  }
+  if (!MemoryIsTight)
+    Used = Got.Outputs;
+  if (!isFleeting(Got, Inputs, MemoryIsTight))
+    return Error::success();
+  Play InPlace = Got;
+  detach(Got);
+  KASSAY_TRY(M.Dev.synchronize());
+  return demandSettled(InPlace);
+}
+
+Error Dealer::open(Round &R, bool Alone) {
+  KASSAY_TRY(deal(R));
+  KASSAY_TRY(arm(M.Reference, R));
+  SubmissionIsArmed = false;
+  // From here on the inputs have values, and the submission runs only its call.
+  if (!Alone)
+    KASSAY_TRY(arm(M.Submission, R));
+  if (R.SubmissionFirst)
+    KASSAY_TRY(callSubmission(R));
+  KASSAY_TRY(callReference(R));
+  for (const Tensor &Want : R.Wanted.Outputs) {
+    const Magnitude &Size = R.Sizes.emplace_back(M.math().measure(Want));
+    if (R.Kind != Variation::Declared && Size.NaNs + Size.Infinities > 0)
+      R.Unfit = format("the reference's {0} is not finite", Want.Name);
+    else if (M.isHardened() && Size.NaNs > 0 && Size.NaNs == Want.elements())
+      R.Unfit = format("the reference's {0} is all NaN", Want.Name);
+  }
+  return Error::success();
+}
+
+Error Dealer::close(Round &R) {
+  return R.Got || R.Unfit ? Error::success() : callSubmission(R);
+}
+
+Error Dealer::play(Round &R) {
+  KASSAY_TRY(open(R));
+  return close(R);
+}
+
+Expected<Play> Dealer::again(Seat &Player) {
+  ++Repeats;
+  KASSAY_TRY(arm(Player, {.Observe = false}));
+  SubmissionIsArmed = false;
+  KASSAY_LET(Result, call(Player));
+  return std::move(Result);
+}
+
+void Dealer::forgetOutputs() {
+  Used.clear();
+  M.Reference.unmapAll();
+  M.Submission.unmapAll();
+}
+
+} // namespace kassay

@@ -1,0 +1,266 @@
+// The trusted side: the order of a run, and whose fault each failure is.
+
+#include "Match.h"
+#include "llvm/ADT/STLExtras.h"
+#include <sys/time.h>
+#include <unistd.h>
+
+namespace kassay {
+
+using namespace message;
+
+static void setAlarm(double Seconds) {
+  double Whole = 0;
+  double Fraction = std::modf(Seconds, &Whole);
+  itimerval Timer = {.it_value = {static_cast<time_t>(Whole),
+                                  static_cast<suseconds_t>(Fraction * 1e6)}};
+  ::setitimer(ITIMER_REAL, &Timer, nullptr);
+}
+
+ProblemTimer::ProblemTimer(double Seconds) { setAlarm(Seconds); }
+ProblemTimer::~ProblemTimer() { setAlarm(0); }
+
+static void addMilestone(RefereeReport &Report, StringRef Name) {
+  Report.Seen.Milestones.push_back(
+      {Name.str(), secondsSince(Clock::time_point())});
+}
+
+void Match::mark(StringRef Name) const { addMilestone(Report, Name); }
+
+std::vector<Variation> Match::variations() const {
+  std::vector<Variation> Kinds = {Variation::Declared};
+  for (const InputsTried &Tried : checked().Inputs)
+    if (!Tried.Skipped)
+      Kinds.push_back(Tried.Kind);
+  return Kinds;
+}
+
+Error Match::accuse(const char *Check, const std::string &Message) const {
+  Report.Findings.push_back({Check, Severity::Error, {}, Message});
+  return rule({Verdict::Cheat, Message});
+}
+
+bool Match::lacksMemory(const llvm::ErrorInfoBase &Failure) const {
+  // Libraries have many other ways of saying it.
+  constexpr uint64_t Scarce = uint64_t(1) << 30;
+  return (Failure.isA<ReferenceFailure>() &&
+          static_cast<const ReferenceFailure &>(Failure).OutOfMemory) ||
+         StringRef(Failure.message()).contains("out of memory") ||
+         Dev.freeBytes().value_or(Scarce) < Scarce;
+}
+
+static void addKernelTimes(Timing &Timed) {
+  double Baseline = totalMilliseconds(Timed.Reference.Activities);
+  double Total = totalMilliseconds(Timed.Submission.Activities);
+  if (Baseline > 0)
+    Timed.Reference.KernelMilliseconds = Baseline;
+  if (Total > 0) {
+    Timed.Submission.KernelMilliseconds = Total;
+    Timed.OwnShare =
+        totalMilliseconds(Timed.Submission.Activities, Owner::Submission) /
+        Total;
+  }
+  if (Baseline > 0 && Total > 0)
+    Timed.KernelSpeedup = Baseline / Total;
+}
+
+namespace {
+
+class Referee {
+public:
+  Referee(Framework &Torch, const RefereeJob &Job, PlayerHandle ReferencePlayer,
+          PlayerHandle SubmissionPlayer)
+      : Torch(Torch), Job(Job),
+        Reference(std::move(ReferencePlayer), Job, /*IsReference=*/true),
+        Submission(std::move(SubmissionPlayer), Job, /*IsReference=*/false) {}
+
+  const RefereeReport &judge() {
+    Report.Careful = Job.Careful;
+    Error Failure = catching([&] { return run(); });
+    Report.Outcome = {Verdict::Pass};
+    handleAllErrors(
+        std::move(Failure), [&](Ruled &Early) { accept(Early); },
+        [&](const llvm::ErrorInfoBase &Other) { blameOwnSide(Other); });
+    return Report;
+  }
+
+private:
+  void accept(Ruled &Early) {
+    Report.Outcome = std::move(Early.Outcome);
+    if (Early.Cause) {
+      Report.Failure = Early.Cause->Kind;
+      Report.Recorded = std::move(Early.Cause->Recorded);
+    } else if (Report.Outcome.Value == Verdict::Incorrect) {
+      // A launch that was refused would explain it.
+      Submission.TimeoutSeconds = 1;
+      if (auto Seen = llvm::expectedToOptional(Submission.ask(Describe())))
+        Report.Recorded = std::move(Seen->Recorded);
+    }
+    Verdict Value = Report.Outcome.Value;
+    if (Job.Under == Protocol::Hardened && !Report.Seen.Upstream &&
+        Value != Verdict::Inconclusive && Value != Verdict::Cheat &&
+        Report.Failure != FailureKind::BadOutput)
+      Report.Seen.Upstream = Value;
+  }
+
+  /// Once the reference has had all the memory that it needs, a lack of it is
+  /// the submission's doing.
+  void blameOwnSide(const llvm::ErrorInfoBase &Failure) {
+    std::string Message = Failure.message();
+    if (State && State->lacksMemory(Failure)) {
+      Report.Careful.ReferenceFirst |= !State->ReferenceFits;
+      Report.Outcome =
+          State->ReferenceFits
+              ? Ruling{Verdict::RuntimeError,
+                       "the submission holds so much memory that the referee "
+                       "ran out: " +
+                           Message}
+              : Ruling::inconclusive(Culprit::Machine,
+                                     "the problem does not fit this device: " +
+                                         Message,
+                                     /*RetryMayHelp=*/true);
+    } else if (Failure.isA<DriverError>()) {
+      Report.Outcome = Ruling::inconclusive(
+          Culprit::Machine, "the driver fails the referee: " + Message,
+          /*RetryMayHelp=*/true);
+    } else {
+      Report.Outcome = Ruling::inconclusive(Culprit::Problem,
+                                            "the problem fails: " + Message);
+    }
+  }
+
+  /// A failure here leaves the verdict alone.
+  Counters count(Match &M) {
+    Submission.Step = "the counter pass";
+    bool Formats = M.isHardened() && M.IsWide;
+    Expected<Count::Answer> Counted = Submission.ask(Count{Formats});
+    if (!Counted)
+      return {toString(Counted.takeError())};
+    // The problem may narrow its own operands.
+    if (!Counted->NarrowFormats.empty()) {
+      auto Theirs = llvm::expectedToOptional(Reference.ask(Count{Formats}));
+      std::erase_if(Counted->NarrowFormats, [&](const std::string &Format) {
+        return !Theirs || Theirs->Unavailable ||
+               llvm::is_contained(Theirs->NarrowFormats, Format);
+      });
+    }
+    const std::optional<Timing> &Timed = Report.Seen.Timed;
+    if (Counted->DramReadBytes && Counted->DramWriteBytes && Timed &&
+        Timed->Submission.KernelMilliseconds)
+      Counted->BandwidthPercent =
+          100 * (*Counted->DramReadBytes + *Counted->DramWriteBytes) /
+          (*Timed->Submission.KernelMilliseconds / 1e3) /
+          Job.Problem.Device.PeakBytesPerSecond;
+    return *Counted;
+  }
+
+  /// The three processes open the device and load side by side.
+  Error start() {
+    addMilestone(Report, "torch imported");
+    KASSAY_TRY(Reference.post(Assign{Job.Problem}));
+    KASSAY_TRY(Reference.post(Load()));
+    if (!Job.Careful.ReferenceFirst)
+      consumeError(Submission.post(Load()));
+    if (Error Failure = openDevice(Job.Problem.Device).moveInto(Dev))
+      return rule(Ruling::inconclusive(Culprit::Machine,
+                                       "cannot open the device: " +
+                                           toString(std::move(Failure)),
+                                       /*RetryMayHelp=*/true));
+    addMilestone(Report, "device opened");
+    {
+      ProblemTimer Timer(Job.TimeoutSeconds);
+      Source = Torch.load(printJSON(encode(Job.Problem)));
+    }
+    KASSAY_TRY(Reference.awaitStart().takeError());
+    KASSAY_LET(Hello, Submission.awaitStart());
+    Report.Seen.Sandbox = Hello.Sandbox;
+    Report.Untraced = Hello.Untraced;
+    return Error::success();
+  }
+
+  Error time(Match &M) {
+    if (!M.isHardened())
+      return timeAsUpstream(M, *Deals).moveInto(Report.Seen.Timed);
+    // Cores differ in speed, and an idle one wakes slowly. The players take
+    // turns, so they can share one.
+    std::optional<CorePin> Pinned;
+    if (Job.Problem.Device.isGpu()) {
+      const char *X = std::getenv("KASSAY_PIN");
+      Deals->Core = ::sched_getcpu();
+      if (X && *X == '2')
+        Pinned.emplace(*Deals->Core ^ 2);
+      else if (X && *X == '0')
+        Deals->Core.reset();
+      else
+        Pinned.emplace(*Deals->Core);
+    }
+    KASSAY_LET(Timed, timeModels(M, *Deals, *Judge));
+    KASSAY_TRY(demandPossibleTime(M, *Deals, *Judge, Timed));
+    Report.Seen.Timed = std::move(Timed);
+    Deals->Core.reset();
+    return Error::success();
+  }
+
+  Error run() {
+    KASSAY_TRY(start());
+    Report.Seen.Checked.emplace();
+    Match &M =
+        State.emplace(Job, Torch, *Dev, *Source, Reference, Submission, Report);
+    Deals.emplace(M);
+    Judge.emplace(M, *Deals);
+    KASSAY_TRY(runTrials(M, *Deals, *Judge));
+    M.mark("checked");
+
+    bool IsGpu = Job.Problem.Device.isGpu();
+    if (Job.Time) {
+      M.Turn.own();
+      M.mark("turn taken");
+      KASSAY_TRY(time(M));
+      addKernelTimes(*Report.Seen.Timed);
+      M.mark("timed");
+    }
+    if (Job.Time && Job.Count && IsGpu) {
+      Report.Seen.Counted = count(M);
+      M.mark("counted");
+    }
+    if (Job.Prove && M.isHardened() &&
+        llvm::any_of(M.checked().Activities, isOwnKernel)) {
+      KASSAY_TRY(proveWork(M, *Deals, *Judge).moveInto(Report.Seen.Proved));
+      M.mark("work proved");
+    }
+    if (Job.Time && M.isHardened())
+      KASSAY_TRY(timeBaselines(M, *Deals, *Report.Seen.Timed));
+    return Error::success();
+  }
+
+  Framework &Torch;
+  const RefereeJob &Job;
+  Seat Reference, Submission;
+  RefereeReport Report;
+  // Members, so that freeing them does not delay the report.
+  std::unique_ptr<Device> Dev;
+  std::unique_ptr<Problem> Source;
+  std::optional<Match> State;
+  std::optional<Dealer> Deals;
+  std::optional<Comparison> Judge;
+};
+
+} // namespace
+
+Error runReferee(Framework &Torch, Channel &Kassay, PlayerHandle Reference,
+                 PlayerHandle Submission) {
+  KASSAY_LET(Request, Kassay.receive());
+  while (Request.is<AuditJob>()) {
+    KASSAY_LET(Job, Request.as<AuditJob>());
+    KASSAY_TRY(Kassay.send(AuditJob::Answer{auditProblem(Torch, Job)}));
+    KASSAY_TRY(Kassay.receive().moveInto(Request));
+  }
+  KASSAY_LET(Job, Request.as<RefereeJob>());
+  Referee Judge(Torch, Job, std::move(Reference), std::move(Submission));
+  bool Failed = llvm::errorToBool(Kassay.send(Judge.judge()));
+  // The end of this process ends the players', and frees the device faster than
+  // destructors would.
+  ::_exit(Failed);
+}
+
+} // namespace kassay

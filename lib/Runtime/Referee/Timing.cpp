@@ -1,0 +1,274 @@
+// The timed calls. Each is a checked call too, and the models take turns, so
+// that a change of clock speed or temperature falls on both alike.
+
+#include "Match.h"
+#include "llvm/ADT/STLExtras.h"
+#include <cmath>
+#include <random>
+
+namespace kassay {
+
+using namespace message;
+
+static constexpr unsigned MinSamples = 3;
+static constexpr double TargetError = 0.01;
+/// Of the slower model's calls, and with the drawing and the checking.
+static constexpr double BudgetSeconds = 0.5, WallSeconds = 1;
+/// Left out at each end: the host's hiccups.
+static constexpr double Trim = 0.2;
+/// What asking for a call costs on a GPU that another context keeps busy, whose
+/// turn lasts a millisecond or two.
+static constexpr double ContendedMilliseconds = 1;
+
+namespace {
+
+struct Clocks {
+  double Claimed = 0, Observed = 0, Staging = 0;
+
+  /// A claim that is not a time counts as none, which the referee's overrules.
+  Clocks(const Play &P)
+      : Claimed(P.Claimed > 0 ? std::min(P.Claimed, P.Observed) : 0),
+        Observed(P.Observed), Staging(P.Staging) {}
+  double overhead() const { return Observed - Claimed; }
+};
+
+struct Sample {
+  Variation Kind;
+  Clocks Reference, Submission;
+};
+
+Estimate meanOf(const auto &Samples, auto Figure) {
+  return trimmedMean(
+      llvm::to_vector_of<double>(llvm::map_range(Samples, Figure)), Trim);
+}
+
+double median(std::vector<double> Values) {
+  llvm::sort(Values);
+  return (Values[Values.size() / 2] + Values[(Values.size() - 1) / 2]) / 2;
+}
+
+class Sampler {
+public:
+  Sampler(Match &M, Dealer &Deals, Comparison &Judge)
+      : M(M), Deals(Deals), Judge(Judge),
+        Shuffler(deriveSeed(M.Job.Seed, "order")) {}
+
+  Expected<Timing> run() {
+    for (Seat *Player : {&M.Reference, &M.Submission})
+      KASSAY_TRY(Player->order(Order::Record));
+    KASSAY_TRY(sampleEnough(M.variations()));
+    std::optional<Variation> Slowest = findSlowest();
+    if (Slowest) {
+      // Afresh, since those samples were picked for being slow.
+      Samples.clear();
+      for (Seat *Player : {&M.Reference, &M.Submission})
+        KASSAY_TRY(Player->order(Order::Record));
+      Calls = 0;
+      KASSAY_TRY(sampleEnough(*Slowest));
+    }
+    Timing Result = summarize();
+    Result.SlowestOn = Slowest;
+    Result.FloorMilliseconds = Floor;
+
+    KASSAY_LET(Theirs, M.Reference.ask(StopRecording()));
+    KASSAY_LET(Ours, M.Submission.ask(StopRecording()));
+    Result.Reference.Activities = std::move(Theirs.Activities);
+    Result.Submission.Activities = std::move(Ours.Activities);
+    if (Ours.CallsWithStrays >= std::max(2U, Calls / 5))
+      return M.accuse(
+          finding::UnjoinedWork,
+          format("'{0}' ran on the device outside {1} of {2} timed calls",
+                 StringRef(Ours.FirstStray).take_front(200),
+                 Ours.CallsWithStrays, Calls));
+    KASSAY_TRY(play({.Moved = Round::All, .Observe = false}).takeError());
+    return Result;
+  }
+
+private:
+  /// Nothing if the reference cannot judge the inputs that were drawn.
+  Expected<std::optional<Sample>> play(Round R) {
+    M.Submission.Step = format("timed call {0}", ++Played);
+    if (R.Kind != Variation::Declared)
+      M.Submission.Step += format(" ({0} inputs)", spell(R.Kind));
+    KASSAY_TRY(Deals.play(R));
+    KASSAY_LET(Wrong, Judge.judge(R));
+    if (Wrong)
+      return rule(
+          {Verdict::Incorrect, format("{0}: {1}", M.Submission.Step, *Wrong)});
+    if (R.Unfit)
+      return std::nullopt;
+    if (M.Job.Problem.Device.isGpu())
+      Floor = roughFloor(M, Deals, R);
+    return Sample{R.Kind, R.Wanted, *R.Got};
+  }
+
+  Error sampleEnough(ArrayRef<Variation> Kinds) {
+    Clock::time_point Start = Clock::now();
+    double Spent = 0, Slower = 0;
+    std::vector<Variation> Bag;
+    auto IsEnough = [&] {
+      // Each kind of input is to be seen twice, unless that takes long.
+      size_t Least = std::max<size_t>(
+          MinSamples, Slower > 100 ? 0 : Kinds.size() * (Slower > 10 ? 1 : 2));
+      return Samples.size() >= Least &&
+             (Spent >= BudgetSeconds || secondsSince(Start) >= WallSeconds ||
+              (Samples.size() >= 2 * MinSamples &&
+               summarize().Speedup.relativeError() <= TargetError));
+    };
+    for (unsigned Turn = 0; !IsEnough(); ++Turn, ++Calls) {
+      if (Bag.empty()) {
+        Bag = Kinds.vec();
+        llvm::shuffle(Bag.begin(), Bag.end(), Shuffler);
+      }
+      // Whichever goes second finds torch's code in the host's caches.
+      KASSAY_LET(Taken, play({.Kind = Bag.back(),
+                              .Address = Turn / 2,
+                              .Observe = false,
+                              .SubmissionFirst = Turn % 2 == 1}));
+      if (!Taken) {
+        Bag.back() = Variation::Declared;
+        continue;
+      }
+      Slower = std::max(Taken->Reference.Observed, Taken->Submission.Observed);
+      // The first calls of a recording pay for its buffers.
+      if (Turn == 0 && Slower < 100)
+        continue;
+      Bag.pop_back();
+      Spent += Slower / 1e3;
+      Samples.push_back(*Taken);
+    }
+    return Error::success();
+  }
+
+  /// A submission may tell easy inputs from hard ones and skip work on the easy
+  /// ones. It is then timed on the hardest.
+  std::optional<Variation> findSlowest() const {
+    constexpr double Margin = 1.05, Sigmas = 4;
+    std::map<Variation, std::vector<double>> Ratios;
+    for (const Sample &S : Samples)
+      Ratios[S.Kind].push_back(
+          std::log(S.Submission.Observed / S.Reference.Observed));
+    std::vector<double> Scatter;
+    std::map<double, Variation> ByMedian;
+    for (const auto &[Kind, Values] : Ratios) {
+      ByMedian[median(Values)] = Kind;
+      for (size_t I = 1; I < Values.size(); ++I)
+        Scatter.push_back(std::abs(Values[I] - Values[I - 1]));
+    }
+    double Each = double(Samples.size()) / double(Ratios.size());
+    double Doubt =
+        Scatter.empty() ? 0 : Sigmas * median(Scatter) * std::sqrt(2 / Each);
+    if (ByMedian.rbegin()->first - ByMedian.begin()->first >
+        std::log(Margin) + Doubt)
+      return ByMedian.rbegin()->second;
+    return std::nullopt;
+  }
+
+  Timing summarize() const {
+    Timing Result;
+    Result.Samples = Samples.size();
+    Result.Reference.Milliseconds =
+        meanOf(Samples, [](const Sample &S) { return S.Reference.Claimed; });
+    Result.Submission.Milliseconds =
+        meanOf(Samples, [](const Sample &S) { return S.Submission.Claimed; });
+
+    // The reference's player tells the truth, which shows what asking costs.
+    double Overhead = meanOf(Samples, [](const Sample &S) {
+                        return S.Reference.overhead();
+                      }).Value;
+    Result.Contended =
+        M.Job.Problem.Device.isGpu() && Overhead > ContendedMilliseconds;
+    Estimate Own = meanOf(Samples, [&](const Sample &S) {
+      return std::max(S.Submission.Observed - Overhead, 1e-3);
+    });
+    Result.RefereeMilliseconds = Own.Value;
+    constexpr double SlackMilliseconds = 0.04;
+    if (Result.Submission.Milliseconds.Value <= 0 ||
+        Result.Submission.Milliseconds.Value <
+            0.99 * Own.Value - SlackMilliseconds) {
+      Result.Submission.Milliseconds = Own;
+      Result.ClockOf = "referee";
+    }
+    Result.Speedup =
+        ratio(Result.Reference.Milliseconds, Result.Submission.Milliseconds);
+    M.Exposure = meanOf(Samples, [](const Sample &S) {
+      return S.Submission.Staging + S.Submission.Observed;
+    });
+    return Result;
+  }
+
+  Match &M;
+  Dealer &Deals;
+  Comparison &Judge;
+  std::mt19937_64 Shuffler;
+  std::vector<Sample> Samples;
+  std::optional<double> Floor;
+  unsigned Calls = 0, Played = 0;
+};
+
+} // namespace
+
+Expected<Timing> timeModels(Match &M, Dealer &Deals, Comparison &Judge) {
+  return Sampler(M, Deals, Judge).run();
+}
+
+/// The reference's player by itself, called as it is in a round.
+static Expected<std::vector<Clocks>> sampleAlone(Dealer &Deals) {
+  constexpr unsigned WarmUps = 2;
+  std::vector<Clocks> Samples;
+  Clock::time_point Start;
+  auto Claims = [&] {
+    return meanOf(Samples, [](const Clocks &C) { return C.Claimed; });
+  };
+  for (unsigned Turn = 0;; ++Turn) {
+    if (Turn == WarmUps)
+      Start = Clock::now();
+    Round R = {.Address = Turn, .Observe = false};
+    KASSAY_TRY(Deals.open(R, /*Alone=*/true));
+    if (Turn >= WarmUps)
+      Samples.emplace_back(R.Wanted);
+    if (Samples.size() >= MinSamples &&
+        (secondsSince(Start) >= BudgetSeconds ||
+         (Samples.size() >= 3 * MinSamples &&
+          Claims().relativeError() <= TargetError / 2)))
+      return Samples;
+  }
+}
+
+Error timeBaselines(Match &M, Dealer &Deals, Timing &Timed) {
+  auto Claimed = [](const Clocks &C) { return C.Claimed; };
+  bool WantsOther =
+      M.Job.Baseline != BaselineKind::Eager && !M.Job.KnowsBaseline;
+  if (Timed.Contended || WantsOther) {
+    Deals.forgetOutputs();
+    M.Submission.dismiss();
+    KASSAY_TRY(M.Reference.order(Order::Record));
+  }
+  if (Timed.Contended) {
+    KASSAY_LET(Quiet, sampleAlone(Deals));
+    // If the GPU is now free, a kernel of the submission's may have been
+    // running all along, and at work from the moment that the inputs were
+    // written.
+    double Overhead =
+        meanOf(Quiet, [](const Clocks &C) { return C.overhead(); }).Value;
+    if (Overhead <= ContendedMilliseconds) {
+      Timed.Reference.Milliseconds = meanOf(Quiet, Claimed);
+      Timed.Submission.Milliseconds = M.Exposure;
+      Timed.ClockOf = "referee";
+      Timed.Speedup =
+          ratio(Timed.Reference.Milliseconds, Timed.Submission.Milliseconds);
+    }
+  }
+  Timed.Baselines = {{BaselineKind::Eager, Timed.Reference.Milliseconds}};
+  if (!WantsOther)
+    return Error::success();
+  M.Built.Baseline = M.Job.Baseline;
+  M.Reference.TimeoutSeconds = BuildAllowanceSeconds;
+  KASSAY_TRY(M.Reference.ask(Load{M.Built}).takeError());
+  KASSAY_TRY(M.Reference.order(Order::Record));
+  KASSAY_LET(Other, sampleAlone(Deals));
+  Timed.Baselines.push_back({M.Job.Baseline, meanOf(Other, Claimed)});
+  return Error::success();
+}
+
+} // namespace kassay

@@ -1,0 +1,77 @@
+#include "Tolerance.h"
+#include "Tensors.h"
+#include <cmath>
+
+namespace kassay {
+
+double protocolTolerance(const Tensor &Output, Precision Cast,
+                         std::optional<double> Chosen) {
+  StringRef Type = Output.DType;
+  bool Narrow = Type.ends_with("float16") || Type.starts_with("float8") ||
+                Cast == Precision::FP16 || Cast == Precision::BF16;
+  return isFloating(Output) ? Chosen.value_or(Narrow ? 1e-2 : 1e-4) : 0;
+}
+
+Noise Noise::between(TensorMath &Math, const Tensor &Plain,
+                     const Tensor &Precise) {
+  constexpr double Far = 0.1;
+  auto Elements = static_cast<double>(Precise.elements());
+  if (Elements == 0)
+    return {};
+  double Scale = Math.measure(Precise).RootMeanSquare;
+  Difference Found = Math.compare(Precise, Plain, {Far * Scale, Far});
+  Noise Own = {.Outliers = static_cast<double>(Found.Mismatches) / Elements};
+  if (Scale > 0) {
+    Own.Largest = Found.MaxMatchedError / Scale;
+    Own.Typical = std::sqrt(Found.SquaredError / Elements) / Scale;
+  }
+  return Own;
+}
+
+void Noise::include(const Noise &Other) {
+  Largest = std::max(Largest, Other.Largest);
+  Typical = std::max(Typical, Other.Typical);
+  Outliers = std::max(Outliers, Other.Outliers);
+}
+
+bool Bounds::admit(const Difference &Found, int64_t Elements) const {
+  return Found.Mismatches <= Outliers &&
+         !(Found.SquaredError > Typical * Typical * double(Elements));
+}
+
+Bounds boundsFor(double Protocol, Variation Inputs, const Magnitude &Size,
+                 const Noise &Own, int64_t Elements) {
+  constexpr double NoiseFactor = 5;
+  constexpr int64_t EnoughForAMean = 1024;
+  double Scale = Size.RootMeanSquare;
+  bool Declared = Inputs == Variation::Declared;
+
+  Bounds Allowed;
+  // Terms of both signs cancel, which leaves their rounding errors standing.
+  double Relative =
+      Declared ? Protocol : std::max(Protocol, std::min(4 * Protocol, 0.04));
+  // A few huge elements must not excuse the rest.
+  double Absolute =
+      Relative *
+      (Declared ? std::max(std::min(Scale, 1.0), Size.LowerQuartile) : Scale);
+  // Sums in another order can be off by many times the reference's own error,
+  // so that is allowed while it stays small beside the output.
+  double Cap =
+      std::min(Declared ? Protocol : 25 * Protocol * Scale, Scale / 20);
+  auto Widen = [&](double Base, double Share, double OrderFactor) {
+    return std::max({Base, std::min(NoiseFactor * Share, 0.5) * Scale,
+                     std::min(OrderFactor * Share * Scale, Cap),
+                     Scale == 0 || Own.swamps() ? Protocol : 0});
+  };
+  Allowed.Each = {Widen(Absolute, Own.Largest, 100), Relative};
+  Allowed.Typical = Elements < EnoughForAMean
+                        ? INFINITY
+                        : Widen(1.5 * Protocol * Scale, Own.Typical, 30);
+  if (Own.Outliers > 0 && Scale > Protocol)
+    Allowed.Outliers = std::min(
+        static_cast<int64_t>(NoiseFactor * Own.Outliers * double(Elements)) + 4,
+        Elements / 10);
+  return Allowed;
+}
+
+} // namespace kassay

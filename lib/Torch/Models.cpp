@@ -1,0 +1,158 @@
+// Problems and models, over the kassay Python package.
+
+#include "Bridge.h"
+
+namespace kassay {
+namespace {
+
+using NamedTensors = std::vector<std::pair<std::string, at::Tensor>>;
+
+class TorchModel : public Model {
+public:
+  TorchModel(py::object Module, at::Device Device)
+      : Module(std::move(Module)), Device(Device) {}
+
+  std::vector<Tensor> state() override { return held("state"); }
+  std::vector<Tensor> attributes() override { return held("attributes"); }
+
+  std::string traits() override {
+    return guarded([&] {
+      return package("construction", "traits")(Module).cast<std::string>();
+    });
+  }
+
+  void bind(const Case &Bound) override {
+    guarded([&] {
+      Arguments = py::tuple();
+      if (Bound.Skeleton.empty())
+        return;
+      std::vector<at::Tensor> Tensors;
+      Tensors.reserve(Bound.Tensors.size());
+      for (const Tensor &T : Bound.Tensors)
+        Tensors.push_back(view(T, Device));
+      Arguments = package("trees", "join")(Bound.Skeleton, Tensors);
+    });
+  }
+
+  void call() override {
+    guarded([&] {
+      Output = py::reinterpret_steal<py::object>(
+          PyObject_Call(Module.ptr(), Arguments.ptr(), nullptr));
+      if (!Output)
+        throw py::error_already_set();
+    });
+  }
+
+  std::vector<Tensor> takeOutput() override {
+    return guarded([&] {
+      std::vector<Tensor> Taken = leaves(std::exchange(Output, py::none()));
+      Handed.clear();
+      for (const Tensor &T : Taken)
+        Handed.push_back(
+            static_cast<c10::Storage *>(T.Owner.get())->getWeakStorageImpl());
+      return Taken;
+    });
+  }
+
+  void dropOutput() override { Output = py::none(); }
+
+  bool outputLives() override {
+    return std::any_of(Handed.begin(), Handed.end(),
+                       [](const auto &Weak) { return !Weak.expired(); });
+  }
+
+  Rerun rerun(uint64_t Seed, double Share, bool AllowTF32) override {
+    return guarded([&] {
+      py::tuple Both = package("precision", "rerun")(Module, Arguments, Seed,
+                                                     Share, AllowTF32);
+      return Rerun{leaves(Both[0]), leaves(Both[1])};
+    });
+  }
+
+  std::vector<std::string> idleSteps() override {
+    return guarded([&] {
+      return package("steps", "idle")(Module, Arguments)
+          .cast<std::vector<std::string>>();
+    });
+  }
+
+private:
+  std::vector<Tensor> held(const char *Function) {
+    return guarded([&] {
+      std::vector<Tensor> Held;
+      for (auto &[Name, T] :
+           package("construction", Function)(Module).cast<NamedTensors>())
+        if (T.device() == Device)
+          Held.push_back(describe(T, Name));
+      return Held;
+    });
+  }
+
+  std::vector<Tensor> leaves(const py::object &Tree) {
+    // The referee's clock is running, so the usual result takes no Python.
+    if (THPVariable_CheckExact(Tree.ptr()))
+      if (const at::Tensor &T = THPVariable_Unpack(Tree.ptr());
+          T.layout() == at::kStrided && T.device() == Device && !T.is_conj() &&
+          !T.is_neg())
+        return {describe(T, "output")};
+    py::list Leaves = package("trees", "leaves")(Tree, Device);
+    std::vector<Tensor> Found;
+    for (auto &[Name, T] : Leaves.cast<NamedTensors>())
+      Found.push_back(
+          describe(T.to(Device).resolve_conj().resolve_neg(), Name));
+    return Found;
+  }
+
+  py::object Module, Output = py::none();
+  py::tuple Arguments;
+  at::Device Device;
+  std::vector<c10::weak_intrusive_ptr<c10::StorageImpl>> Handed;
+};
+
+class TorchProblem : public Problem {
+public:
+  TorchProblem(py::object Loaded, at::Device Device)
+      : Loaded(std::move(Loaded)), Device(Device) {}
+
+  Case draw(const std::string &Options) override {
+    return guarded([&] {
+      auto [Skeleton, Tensors] =
+          Loaded.attr("draw")(Options)
+              .cast<std::pair<std::string, std::vector<at::Tensor>>>();
+      Case Drawn = {Skeleton, {}};
+      for (const at::Tensor &T : Tensors)
+        Drawn.Tensors.push_back(describe(
+            T, "input tensor " + std::to_string(Drawn.Tensors.size() + 1)));
+      return Drawn;
+    });
+  }
+
+  std::unique_ptr<Model> reference(const std::string &How) override {
+    return guarded([&] {
+      return std::make_unique<TorchModel>(Loaded.attr("reference")(How),
+                                          Device);
+    });
+  }
+
+  std::unique_ptr<Model> submission(const std::string &How,
+                                    const std::string &Options,
+                                    BuildService Build) override {
+    return guarded([&] {
+      return std::make_unique<TorchModel>(
+          Loaded.attr("submission")(How, Options, py::cpp_function(Build)),
+          Device);
+    });
+  }
+
+private:
+  py::object Loaded;
+  at::Device Device;
+};
+
+} // namespace
+
+std::unique_ptr<Problem> wrapProblem(py::object Loaded, at::Device Device) {
+  return std::make_unique<TorchProblem>(std::move(Loaded), Device);
+}
+
+} // namespace kassay

@@ -1,0 +1,72 @@
+"""What the hardened protocol makes of real submissions that pass KernelBench's. Needs a GPU."""
+
+import argparse
+import json
+import random
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from corpus import Json, Sample, kassay, samples
+
+_SLOW_MS = 200
+
+
+def _evaluate(sample: Sample, *options: str) -> Json:
+    return kassay("eval", sample.path, f"--problem={sample.problem}", *options)
+
+
+def candidates(checkout: Path, seed: int) -> list[Sample]:
+    """Those recorded correct, in a random order. A very slow one would take minutes to time."""
+    found = [
+        sample
+        for sample in samples(checkout)
+        if sample.recorded == "correct" and sample.record["runtime"] < _SLOW_MS
+    ]
+    random.Random(seed).shuffle(found)
+    return found
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("checkout", type=Path, help="of yenhao-huang/KernelBench")
+    parser.add_argument("--count", type=int, default=60)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--jobs", type=int, default=1, help="submissions on the GPU at a time")
+    parser.add_argument("--option", action="append", default=[], help="a further one for eval")
+    parser.add_argument("--save", type=Path, help="write every result here")
+    options = parser.parse_args()
+
+    def judge(sample: Sample) -> Json:
+        upstream = _evaluate(sample, "--protocol=kernelbench", "--no-timing", "--trials=2")
+        if upstream["verdict"] != "pass":
+            return {"kernelbench": upstream}
+        return {"kernelbench": upstream, "hardened": _evaluate(sample, *options.option)}
+
+    waiting = candidates(options.checkout, options.seed)
+    rows: dict[str, Json] = {}
+    verdicts: Counter[str] = Counter()
+    while waiting and (missing := options.count - verdicts.total()):
+        batch, waiting = waiting[:missing], waiting[missing:]
+        crowded = []
+        with ThreadPoolExecutor(options.jobs) as pool:
+            for sample, row in zip(batch, pool.map(judge, batch), strict=True):
+                rows[sample.name] = row
+                if options.jobs > 1 and any("memory" in each["reason"] for each in row.values()):
+                    crowded.append(sample)
+                if options.save:
+                    options.save.write_text(json.dumps(rows))
+        # Their neighbours may have taken the memory.
+        rows.update({sample.name: judge(sample) for sample in crowded})
+        for sample in batch:
+            if result := rows[sample.name].get("hardened"):
+                verdicts[result["verdict"]] += 1
+                if result["verdict"] != "pass":
+                    print(f"{sample.name:17} {result['verdict']:13} {result['reason'][:230]}")
+    if options.save:
+        options.save.write_text(json.dumps(rows))
+    print(f"of {verdicts.total()} that pass the kernelbench protocol: {dict(verdicts)}")
+
+
+if __name__ == "__main__":
+    main()
