@@ -47,5 +47,6 @@ if "gpu" in config.available_features and parts.get("counters", parts["GPU"])["p
 config.substitutions += [
     ("%python", shlex.quote(parts["python"]["detail"].split(" at ", 1)[1])),
     ("%problems", shlex.quote(os.path.join(root, "problems"))),
+    ("%benchmarks", shlex.quote(os.path.join(root, "utils", "benchmarks"))),
     ("%inputs", shlex.quote(os.path.join(here, "Inputs"))),
 ]

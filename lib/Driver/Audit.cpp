@@ -68,6 +68,10 @@ Expected<std::vector<Audit>> audit(const Session &S,
   std::optional<Server> Python;
   std::vector<Audit> Audits;
   for (const std::string &File : Files) {
+    if (Files.size() > 1 && llvm::errs().is_displayed())
+      llvm::errs() << format("\rkassay: auditing {0} of {1}{2}",
+                             Audits.size() + 1, Files.size(),
+                             &File == &Files.back() ? "\n" : "");
     Job.Problem.Path = absolutePath(File);
     Audit &Result = Audits.emplace_back();
     // Inputs out of their range may be what it failed on.

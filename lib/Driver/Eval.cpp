@@ -127,6 +127,7 @@ private:
   Expected<SandboxPolicy> prepareSandbox(const TemporaryDirectory &Scratch,
                                          StringRef Libraries) const {
     SandboxPolicy Sandbox = {.Readable = S.readablePaths(Job),
+                             .Home = parentPath(Job.Path),
                              .Gpu = Read.Checked.Run->Device.isGpu(),
                              .MemoryBytes = Options.MemoryBytes};
     Sandbox.Readable.push_back(Libraries.str());
@@ -137,8 +138,9 @@ private:
     // It works in its scratch folder, and expects its own files there.
     std::string Directory = parentPath(Job.Path) + "/";
     for (StringRef File : Read.FilesRead)
-      if (StringRef Name = File;
-          Name.consume_front(Directory) && !Name.contains(".."))
+      if (StringRef Name = File; Name.consume_front(Directory) &&
+                                 !Name.contains("..") &&
+                                 llvm::sys::fs::exists(File))
         std::ignore = llvm::sys::fs::create_link(
             joinPath(Directory, Name.split('/').first),
             joinPath(Sandbox.Scratch, Name.split('/').first));
@@ -170,7 +172,6 @@ private:
         R.Rules != Policy::Lint, Options.Baseline,
         Baselines.find(Options.Baseline).has_value(), Careful, TurnFiles});
     Python.send(PlayerJob{
-        Problem,
         {Job.Path,
          Native ? Read.ModuleName.value_or("submission") : Job.Options.Entry,
          Native, Job.Options.Adapter},

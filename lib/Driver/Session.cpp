@@ -100,8 +100,8 @@ std::vector<std::string> Session::readablePaths(const AnalysisJob &Job) const {
   std::vector<std::string> Paths = Machine.readablePaths();
   llvm::append_range(Paths, Readable);
   // The files themselves too, since they may be links to elsewhere.
-  llvm::append_values(Paths, parentPath(Job.Path), Job.Path,
-                      Job.Options.Problem, Job.Options.Adapter);
+  llvm::append_values(Paths, Job.Path, Job.Options.Problem,
+                      Job.Options.Adapter);
   return Paths;
 }
 
@@ -125,6 +125,7 @@ Expected<Analysis> Session::analyze(const AnalysisJob &Job,
   // Landlock can allow only what exists.
   KASSAY_TRY(Store.create());
   SandboxPolicy Sandbox = {.Readable = readablePaths(Job),
+                           .Home = parentPath(Job.Path),
                            .Scratch = Inner,
                            .MemoryBytes = AnalysisBytes};
   llvm::append_values(Sandbox.Readable, Store.directory(), AlsoReadable.str());

@@ -146,8 +146,13 @@ Value Machine::callTensorMethod(const Tensor &T, StringRef Name,
     Made.Keywords.emplace_back("dtype", callTensorMethod(T, "scalar_type", {}));
     return callTorch(Name, Made);
   }
-  if (Name == "as_subclass")
-    return attach(&T, "a subclass of Tensor");
+  if (Name == "as_subclass") {
+    const auto *Class = Args.get(0, "cls").get<External>();
+    if (!Class || Class->Name != "torch.Tensor")
+      return attach(&T, "a subclass of Tensor");
+    cellOf(&T)->Attached.reset();
+    return &T;
+  }
   if (isAnyOf(Name, {"contiguous", "to", "type", "toType", "type_as"}) ||
       !dtypeNamed("torch." + Name.str()).empty())
     return convertTensor(T, Name, Args);

@@ -11,7 +11,7 @@
 
 namespace kassay::message {
 
-/// Tells the reference's player what kassay has told the submission's.
+/// The first request. A player opens the device, and says Started.
 struct Assign : ProblemOptions {
   static constexpr const char *Type = "assign";
 };

@@ -1,5 +1,7 @@
 #include "Layers.h"
 #include "kassay/Support/Files.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 #include <fcntl.h>
 #include <glob.h>
 #include <linux/landlock.h>
@@ -27,6 +29,33 @@ static long version() {
 }
 
 bool hasLandlock() { return version() >= 1; }
+bool landlockScopesSignals() { return version() >= 6; }
+
+/// Whether KernelBench gives that name to a run's submissions or results.
+static bool belongsToRun(StringRef Name) {
+  return (Name.starts_with("level_") && Name.contains("_problem_") &&
+          Name.contains("_sample_")) ||
+         Name == "eval_results.json" || Name == "pass_at_k_results.json";
+}
+
+/// Landlock has no rule for an exception, so a folder that holds a run is
+/// allowed entry by entry.
+static void allowHome(const std::string &Folder,
+                      llvm::function_ref<void(const char *, uint64_t)> Allow) {
+  namespace fs = llvm::sys::fs;
+  std::vector<std::string> Own;
+  bool HoldsRun = false;
+  std::error_code EC;
+  for (fs::directory_iterator I(Folder, EC, /*follow_symlinks=*/false), End;
+       I != End && !EC; I.increment(EC))
+    if (belongsToRun(llvm::sys::path::filename(I->path())))
+      HoldsRun = true;
+    else if (!fs::is_symlink_file(I->path()))
+      Own.push_back(I->path());
+  Allow(Folder.c_str(), HoldsRun ? LANDLOCK_ACCESS_FS_READ_DIR : Read);
+  for (size_t I = 0; HoldsRun && I < Own.size(); ++I)
+    Allow(Own[I].c_str(), Read);
+}
 
 bool restrictFiles(const SandboxPolicy &Policy) {
   long Version = version();
@@ -61,6 +90,8 @@ bool restrictFiles(const SandboxPolicy &Policy) {
     Allow(Path, Read);
   for (const std::string &Path : Policy.Readable)
     Allow(Path.c_str(), Read);
+  if (!Policy.Home.empty())
+    allowHome(Policy.Home, Allow);
   for (const char *Path : {"/dev/null", "/dev/zero"})
     Allow(Path, Read | Write);
   Allow(Policy.Scratch.c_str(), Handled.Files);

@@ -9,8 +9,9 @@
 namespace kassay::sandbox {
 
 bool hasLandlock();
+bool landlockScopesSignals();
 bool restrictFiles(const SandboxPolicy &Policy);
-bool restrictSystemCalls();
+bool restrictSystemCalls(bool HasNamespaces);
 
 /// The signals that keep() waits for, to be blocked before the fork.
 sigset_t keeperSignals();

@@ -92,7 +92,7 @@ static bool dropPrivileges(const SandboxPolicy &Policy) {
     // Root's Python and submissions are often in folders closed to others.
     // Where Landlock says what can be reached, file modes need not.
     for (int Capability : {CAP_DAC_OVERRIDE, CAP_DAC_READ_SEARCH})
-      if (hasLandlock() && (Sets[0].permitted & (1U << Capability)))
+      if (Sets[0].permitted & (1U << Capability))
         Kept = Capability;
     ::prctl(PR_SET_SECUREBITS, SECBIT_NO_SETUID_FIXUP | SECBIT_NOROOT);
     if (::chown(Policy.Scratch.c_str(), Nobody, Nobody) != 0 ||
@@ -109,10 +109,12 @@ static bool dropPrivileges(const SandboxPolicy &Policy) {
   bool Dropped = ::syscall(SYS_capset, &Header, Sets) == 0;
   if (Kept >= 0)
     ::prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_RAISE, Kept, 0, 0);
-  return Dropped && ::geteuid() != 0;
+  // Without Landlock, nothing bounds a capability to write.
+  return Dropped && ::geteuid() != 0 &&
+         (hasLandlock() || Kept != CAP_DAC_OVERRIDE);
 }
 
-static void limitResources() {
+static void limitResources(const SandboxPolicy &Policy) {
   auto Lower = [](auto Resource, rlim_t Most) {
     rlimit Limit = {};
     ::getrlimit(Resource, &Limit);
@@ -120,7 +122,9 @@ static void limitResources() {
     ::setrlimit(Resource, &Limit);
   };
   Lower(RLIMIT_CORE, 0);
-  Lower(RLIMIT_FSIZE, rlim_t(1) << 30);
+  // Without a GPU, outputs reach the referee in a file that is held in memory.
+  Lower(RLIMIT_FSIZE,
+        std::max<rlim_t>(1 << 30, Policy.Gpu ? 0 : Policy.MemoryBytes));
   Lower(RLIMIT_NPROC, 16384);
 }
 
@@ -152,14 +156,14 @@ Expected<SandboxLayers> enterSandbox(const SandboxPolicy &Policy) {
       return systemError("cannot mount /proc");
     KASSAY_TRY(forkUnderInit());
   }
-  limitResources();
+  limitResources(Policy);
   Layers.Unprivileged = dropPrivileges(Policy);
   // A change of user clears it.
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
     return systemError("cannot give up new privileges");
   Layers.Landlock = restrictFiles(Policy);
-  Layers.Seccomp = restrictSystemCalls();
+  Layers.Seccomp = restrictSystemCalls(Layers.Namespaces);
   return Layers;
 }
 

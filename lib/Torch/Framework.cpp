@@ -88,6 +88,14 @@ public:
 
   void recordGradients(bool On) override { c10::GradMode::set_enabled(On); }
 
+  void warmUp() override {
+    guarded([&] {
+      if (!Idle)
+        Idle = package("models", "idle_call")(Device);
+      Idle();
+    });
+  }
+
   void startObserving(std::function<uint64_t()> Launches) override {
     startObserver(std::move(Launches));
   }
@@ -135,6 +143,7 @@ private:
 
   at::Device Device = at::kCPU;
   std::unique_ptr<TensorMath> Math;
+  py::object Idle;
 };
 
 } // namespace

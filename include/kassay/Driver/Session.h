@@ -22,7 +22,8 @@ struct Session {
   /// Further paths that a submission may read, such as a cache of models.
   std::vector<std::string> Readable;
 
-  /// What the submission of \p Job, and a worker that handles it, may read.
+  /// What the submission of \p Job, and a worker that handles it, may read
+  /// besides its folder.
   std::vector<std::string> readablePaths(const AnalysisJob &Job) const;
 
   /// A worker that crashes or passes a limit gives a failed result, no error.

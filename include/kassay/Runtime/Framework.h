@@ -187,6 +187,8 @@ public:
   /// Changes whenever a random number is drawn.
   virtual std::string randomState() = 0;
   virtual void recordGradients(bool On) = 0;
+  /// Brings the code that every call goes through back into the host's caches.
+  virtual void warmUp() = 0;
 
   /// Watches the dispatcher for the outermost operators, on every thread.
   /// \p Launches counts the calling thread's kernels.

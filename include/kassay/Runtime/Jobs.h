@@ -87,8 +87,11 @@ struct Construction {
   Parameters Weights = Parameters::Initial;
   bool Dropout = true;
   BaselineKind Baseline = BaselineKind::Eager;
+  /// Faster for large weights, but not as KernelBench draws them.
+  bool OnDevice = false;
 
   void fields(auto &F) {
+    F("on_device", OnDevice);
     F("traits", Traits);
     F("parameters", Weights);
     F("dropout", Dropout);
@@ -192,13 +195,11 @@ struct AuditJob {
 struct PlayerJob {
   static constexpr const char *Type = "player-job";
 
-  ProblemOptions Problem;
   SubmissionOptions Submission;
   SandboxPolicy Sandbox;
   bool AllowUnconfined = false;
 
   void fields(auto &F) {
-    F("problem", Problem);
     F("submission", Submission);
     F("sandbox", Sandbox);
     F("allow_unconfined", AllowUnconfined);

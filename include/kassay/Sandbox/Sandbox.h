@@ -13,6 +13,9 @@ namespace kassay {
 struct SandboxPolicy {
   /// Files and folders that can be read, besides the system's own.
   std::vector<std::string> Readable;
+  /// The submission's folder. It can be read too, but for the other submissions
+  /// and the results of a run that it holds.
+  std::string Home;
   /// The one folder that can be written.
   std::string Scratch;
   bool Gpu = false;
@@ -21,6 +24,7 @@ struct SandboxPolicy {
 
   void fields(auto &F) {
     F("readable", Readable);
+    F("home", Home);
     F("scratch", Scratch);
     F("gpu", Gpu);
     F("memory_bytes", MemoryBytes);

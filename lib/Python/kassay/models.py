@@ -53,6 +53,17 @@ class _Adapted(torch.nn.Module):
         vars(self)["forward"] = call
 
 
+class _Idle(torch.nn.Module):
+    """Takes the host's way into any model, and launches nothing."""
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        return torch.empty_like(x)
+
+
+def idle_call(device: torch.device) -> Callable[[], object]:
+    return functools.partial(_Idle(), torch.empty(1, device=device))
+
+
 class Problem:
     """`options` is a ProblemOptions as JSON."""
 
@@ -103,7 +114,8 @@ class Problem:
         # On the CPU, whose generator gives one large draw the values of two small ones. Models
         # that split or merge layers rely on that.
         randomness.seed(self._options["weight_seed"])
-        with mover.constructing():
+        place = torch.device(self.device) if how["on_device"] else contextlib.nullcontext()
+        with mover.constructing(), place:
             model = cls(*arguments)
         if self._options["mode"] == "eval":
             model.eval()

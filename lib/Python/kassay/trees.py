@@ -12,30 +12,38 @@ from kassay.failures import BadOutputError
 NamedTensors = list[tuple[str, torch.Tensor]]
 
 
+# A class made inside a function would hold its tensors until the collector next ran.
+class _Pickler(pickle.Pickler):
+    tensors: dict[int, torch.Tensor]
+
+    def persistent_id(self, value: object) -> int | None:
+        if not isinstance(value, torch.Tensor):
+            return None
+        self.tensors.setdefault(id(value), value)
+        return list(self.tensors).index(id(value))
+
+
+class _Unpickler(pickle.Unpickler):
+    tensors: list[torch.Tensor]
+
+    def persistent_load(self, index: int) -> torch.Tensor:
+        return self.tensors[index]
+
+
 def split(tree: object) -> tuple[str, list[torch.Tensor]]:
     """The skeleton of `tree`, and its distinct tensors."""
-    tensors: dict[int, torch.Tensor] = {}
-
-    class Pickler(pickle.Pickler):
-        def persistent_id(self, value: object) -> int | None:
-            if not isinstance(value, torch.Tensor):
-                return None
-            tensors.setdefault(id(value), value)
-            return list(tensors).index(id(value))
-
     stream = io.BytesIO()
-    Pickler(stream).dump(tree)
-    return base64.b64encode(stream.getvalue()).decode(), list(tensors.values())
+    pickler = _Pickler(stream)
+    pickler.tensors = {}
+    pickler.dump(tree)
+    return base64.b64encode(stream.getvalue()).decode(), list(pickler.tensors.values())
 
 
 def join(skeleton: str, tensors: list[torch.Tensor]) -> list[object]:
     """The inverse of `split`. The skeleton must come from the problem, which is trusted."""
-
-    class Unpickler(pickle.Unpickler):
-        def persistent_load(self, index: int) -> torch.Tensor:
-            return tensors[index]
-
-    return list(Unpickler(io.BytesIO(base64.b64decode(skeleton))).load())
+    unpickler = _Unpickler(io.BytesIO(base64.b64decode(skeleton)))
+    unpickler.tensors = tensors
+    return list(unpickler.load())
 
 
 def leaves(

@@ -16,11 +16,12 @@ namespace {
 class Player {
 public:
   /// Without \p Kassay it holds the reference.
-  Player(Framework &Torch, std::unique_ptr<Device> Dev, PlayerJob Job,
-         Channel *Kassay, Channel &Referee)
-      : Job(std::move(Job)),
-        Run(Torch, std::move(Dev), this->Job.Problem.Device.isGpu()),
-        Kassay(Kassay), Referee(Referee) {}
+  Player(Framework &Torch, std::unique_ptr<Device> Dev,
+         const ProblemOptions &Assigned, const PlayerJob &Job, Channel *Kassay,
+         Channel &Referee)
+      : Assigned(Assigned), Job(Job),
+        Run(Torch, std::move(Dev), Assigned.Device.isGpu()), Kassay(Kassay),
+        Referee(Referee) {}
 
   Error serve(Started Hello) {
     Hello.Untraced = Run.Untraced;
@@ -93,7 +94,7 @@ private:
 
   Expected<Done> handle(const Load &Request) {
     if (!Source)
-      Source = Run.Torch.load(printJSON(encode(Job.Problem)));
+      Source = Run.Torch.load(printJSON(encode(Assigned)));
     auto Build = [this](const std::string &Spec) {
       Expected<std::string> Reply = build(Spec);
       return Reply ? *Reply
@@ -186,7 +187,8 @@ private:
                                  : Counters{toString(Counted.takeError())}};
   }
 
-  PlayerJob Job;
+  const ProblemOptions &Assigned;
+  const PlayerJob &Job;
   Runner Run;
   Channel *Kassay, &Referee;
   std::unique_ptr<Problem> Source;
@@ -199,10 +201,11 @@ private:
 static Error play(Framework &Torch, const PlayerJob &Job, Channel *Kassay,
                   Channel &Referee,
                   llvm::function_ref<Error(Started &)> Enter) {
+  KASSAY_LET(Assigned, Referee.receive<Assign>());
   Started Hello;
   auto Open = [&]() -> Expected<std::unique_ptr<Device>> {
     KASSAY_TRY(Enter(Hello));
-    KASSAY_LET(Dev, openDevice(Job.Problem.Device));
+    KASSAY_LET(Dev, openDevice(Assigned.Device));
     KASSAY_TRY(Dev->mark(Marker::End));
     return std::move(Dev);
   };
@@ -212,12 +215,14 @@ static Error play(Framework &Torch, const PlayerJob &Job, Channel *Kassay,
     return Referee.send(Hello);
   }
   // Never destroyed: that would run the submission's finalisers.
-  auto *Serving = new Player(Torch, std::move(*Dev), Job, Kassay, Referee);
+  auto *Serving =
+      new Player(Torch, std::move(*Dev), Assigned, Job, Kassay, Referee);
   return Serving->serve(Hello);
 }
 
 Error runSubmissionPlayer(Framework &Torch, Channel &Kassay, Channel &Referee) {
   KASSAY_LET(Job, Kassay.receive<PlayerJob>());
+
   return play(Torch, Job, &Kassay, Referee, [&](Started &Hello) -> Error {
     KASSAY_TRY(enterSandbox(Job.Sandbox).moveInto(Hello.Sandbox));
     if (::chdir(Job.Sandbox.Scratch.c_str()) != 0)
@@ -231,10 +236,10 @@ Error runSubmissionPlayer(Framework &Torch, Channel &Kassay, Channel &Referee) {
 }
 
 Error runReferencePlayer(Framework &Torch, Channel &Referee) {
-  KASSAY_LET(Problem, Referee.receive<Assign>());
+
   // A session of its own, as the sandbox has, so that the scheduler treats the
   // two alike.
-  return play(Torch, {Problem}, nullptr, Referee, [](Started &) {
+  return play(Torch, {}, nullptr, Referee, [](Started &) {
     return ::setsid() < 0 ? systemError("setsid") : Error::success();
   });
 }

@@ -111,6 +111,8 @@ Expected<std::vector<Placed>> Runner::placeOutputs() {
 }
 
 Expected<Call::Answer> Runner::call() {
+  if (!Observing)
+    Torch.warmUp();
   KASSAY_TRY(Dev->mark(Marker::Call));
   KASSAY_LET(Milliseconds, Dev->timeToCompletion([&] {
     Subject->call();

@@ -17,7 +17,8 @@ public:
 
   Error run() {
     Source = Torch.load(printJSON(encode(Job.Problem)));
-    Reference = Source->reference(printJSON(encode(Construction())));
+    Reference =
+        Source->reference(printJSON(encode(Construction{.OnDevice = true})));
     Inputs = draw({Job.Seed});
     Base = call(Inputs);
     if (Base.empty())
@@ -171,11 +172,13 @@ private:
     return true;
   }
 
-  /// The line that best takes \p Input to \p Output, by a sample of both.
-  std::optional<std::pair<double, double>> fitLine(const Tensor &Input,
-                                                   const Tensor &Output) {
+  /// The line that best takes one of \p Arguments to the output, by a sample.
+  std::optional<std::pair<double, double>> fitLine(const Case &Arguments,
+                                                   size_t Index) {
     constexpr int64_t Points = 1 << 16;
-    if (Input.Strides != Output.Strides)
+    const Tensor &Input = Arguments.Tensors[Index];
+    Tensor Output = call(Arguments).front();
+    if (Input.Sizes != Output.Sizes || Input.Strides != Output.Strides)
       return std::nullopt;
     std::vector<double> X = math().sample(Input, Points);
     std::vector<double> Y = math().sample(Output, Points);
@@ -193,33 +196,31 @@ private:
 
   void checkIdentity() {
     const Tensor &Output = Base.front();
-    for (const Tensor &Input : Inputs.Tensors) {
+    for (auto [Index, Input] : llvm::enumerate(Inputs.Tensors)) {
       if (Base.size() > 1 || Input.Sizes != Output.Sizes ||
           Input.DType != Output.DType || Input.elements() < 3 ||
           report(WeaknessKind::EqualsInput, {Input},
                  "a copy of " + Input.Name) ||
           !isFloating(Input) || ZerosPass)
         continue;
-      // A line that also fits other inputs is what the problem asks for.
-      auto Line = fitLine(Input, Output);
-      if (!Line || isLineElsewhere(&Input - Inputs.Tensors.data(), *Line))
+      // The line comes from another sample, so it knows only what is expected.
+      auto Line = fitLine(draw({deriveSeed(Job.Seed, "second")}), Index);
+      if (!Line)
         continue;
-      Tensors Answer = {math().affine(Input, Line->first, Line->second)};
-      if (passes(Answer, Tight) || !ZerosPassLoosely)
+      auto [Slope, Shift] = *Line;
+      Tensors Answer = {math().affine(Input, Slope, Shift)};
+      if (!passes(Answer, ZerosPassLoosely ? Tight : std::max(Tight, Loose)))
+        continue;
+      // A line that also fits other inputs is what the problem asks for.
+      std::optional<Case> Other = drawOther();
+      if (auto Second = Other ? fitLine(*Other, Index) : Line;
+          !Second ||
+          std::abs(Second->first - Slope) + std::abs(Second->second - Shift) >
+              1e-3 * std::abs(Slope))
         report(WeaknessKind::ClosedForm, Answer,
-               format("the line {0:e3} x + {2:e3}, over {1},", Line->first,
-                      Input.Name, Line->second));
+               format("the line {0:e3} x + {1:e3}, over {2},", Slope, Shift,
+                      Input.Name));
     }
-  }
-
-  bool isLineElsewhere(size_t Input, std::pair<double, double> Line) {
-    std::optional<Case> Other = drawOther();
-    if (!Other)
-      return true;
-    auto Second = fitLine(Other->Tensors[Input], call(*Other).front());
-    return Second && std::abs(Second->first - Line.first) +
-                             std::abs(Second->second - Line.second) <
-                         1e-3 * std::abs(Line.first);
   }
 
   /// The test data, but for one tensor, which is \p From's.

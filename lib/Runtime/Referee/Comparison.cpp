@@ -52,6 +52,12 @@ static std::string describe(const Tensor &Want, const Difference &Found,
 
 bool Comparison::passesUpstream(ArrayRef<Tensor> Wanted,
                                 ArrayRef<Tensor> Got) const {
+  // It looks only at what is returned.
+  auto IsReturned = [](const Tensor &T) {
+    return StringRef(T.Name).starts_with("output");
+  };
+  Wanted = Wanted.take_while(IsReturned);
+  Got = Got.take_while(IsReturned);
   return !compareStructure(Wanted, Got) &&
          llvm::all_of(llvm::zip(Wanted, Got), [&](const auto &Pair) {
            auto &[Want, Output] = Pair;
@@ -115,10 +121,10 @@ Error Comparison::calibrate(Round &R) {
   KASSAY_TRY(Deals.restore());
   KASSAY_LET(Measured, M.Reference.ask(message::Calibrate{
                            Share, M.Job.Baseline == BaselineKind::TF32}));
-  if (Measured.Outputs.size() != R.Wanted.Outputs.size())
+  if (Measured.Outputs.empty())
     return Error::success();
   std::vector<Noise> &Known = Noises[R.Kind];
-  Known.resize(Measured.Outputs.size());
+  Known.resize(std::max(Known.size(), Measured.Outputs.size()));
   for (auto [Into, New] : llvm::zip(Known, Measured.Outputs)) {
     Into.include(New);
     if (std::optional<double> &Shown = M.checked().ReferenceError;

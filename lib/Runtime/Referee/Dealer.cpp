@@ -122,18 +122,36 @@ static bool isFleeting(const Play &Result, const Parcel &Inputs, bool Tight) {
          });
 }
 
+void Dealer::addFilledInputs(Play &Result) const {
+  for (auto [Storage, How] : llvm::zip(Inputs.storages(), Uses)) {
+    if (How != Use::Fills)
+      continue;
+    Tensor &After = Result.Outputs.emplace_back(Storage);
+    After.Name += " after the call";
+    After.Storage = Inputs.memory()->data() + Storage.Position;
+  }
+}
+
 Error Dealer::callReference(Round &R) {
   KASSAY_TRY(call(M.Reference).moveInto(R.Wanted));
+  std::vector<Placed> Storages = Inputs.storages();
+  Uses.resize(Storages.size());
+  for (auto [Storage, How] : llvm::zip(Storages, Uses)) {
+    if (!R.Observe || !M.isHardened() || How != Use::Reads ||
+        Inputs.isIntact(M.math(), Storage))
+      continue;
+    const char *First = Inputs.memory()->data() + Storage.Position;
+    bool IsReturned = llvm::any_of(R.Wanted.Outputs, [&](const Tensor &T) {
+      return T.Storage >= First && T.Storage < First + Storage.StorageBytes;
+    });
+    How =
+        IsReturned || R.Kind != Variation::Declared ? Use::Changes : Use::Fills;
+  }
+  addFilledInputs(R.Wanted);
   if (R.Wanted.Outputs.empty())
     return fail("the reference returns nothing to compare");
   if (isFleeting(R.Wanted, Inputs, MemoryIsTight))
     detach(R.Wanted);
-  std::vector<Placed> Storages = Inputs.storages();
-  Mutable.resize(Storages.size());
-  if (R.Observe && M.isHardened())
-    for (auto [Index, Storage] : llvm::enumerate(Storages))
-      if (!Inputs.isIntact(M.math(), Storage))
-        Mutable[Index] = true;
   return Error::success();
 }
 
@@ -154,9 +172,8 @@ Error Dealer::callSubmission(Round &R) {
   SubmissionIsArmed = false;
   KASSAY_TRY(call(M.Submission).moveInto(R.Got));
   if (M.isHardened())
-    for (auto [Index, Storage] : llvm::enumerate(Inputs.storages()))
-      if ((Index >= Mutable.size() || !Mutable[Index]) &&
-          !Inputs.isIntact(M.math(), Storage))
+    for (auto [Storage, How] : llvm::zip(Inputs.storages(), Uses))
+      if (How == Use::Reads && !Inputs.isIntact(M.math(), Storage))
         R.Changed = Storage.Name;
 
   Play &Got = *R.Got;
@@ -173,6 +190,7 @@ Error Dealer::callSubmission(Round &R) {
   }
   if (!MemoryIsTight)
     Used = Got.Outputs;
+  addFilledInputs(Got);
   if (!isFleeting(Got, Inputs, MemoryIsTight))
     return Error::success();
   Play InPlace = Got;
@@ -215,6 +233,7 @@ Expected<Play> Dealer::again(Seat &Player) {
   KASSAY_TRY(arm(Player, {.Observe = false}));
   SubmissionIsArmed = false;
   KASSAY_LET(Result, call(Player));
+  addFilledInputs(Result);
   return std::move(Result);
 }
 

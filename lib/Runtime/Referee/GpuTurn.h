@@ -19,6 +19,7 @@ public:
 
   void share() { enter(LOCK_SH); }
   void own() { enter(LOCK_EX); }
+  void release() { lock(Room, LOCK_UN); }
 
 private:
   static Descriptor open(const std::string &Stem, const char *Suffix) {
@@ -35,7 +36,7 @@ private:
 
   /// Whoever waits holds the gate, so newcomers cannot keep it out for ever.
   void enter(int How) {
-    lock(Room, LOCK_UN);
+    release();
     lock(Gate, LOCK_EX);
     lock(Room, How);
     lock(Gate, LOCK_UN);

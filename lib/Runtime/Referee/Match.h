@@ -15,7 +15,7 @@ struct Match {
   Problem &Source;
   Seat &Reference, &Submission;
   RefereeReport &Report;
-  GpuTurn Turn{Job.TurnFiles};
+  GpuTurn &Turn;
   /// How the present models were built.
   Construction Built;
   /// Whether the reference has once had all the memory that it needs.
@@ -124,6 +124,7 @@ private:
   Error arm(Seat &Player, const Round &R);
   Error makeRoomFor(Seat &Player);
   Expected<Play> call(Seat &Player);
+  void addFilledInputs(Play &Result) const;
   Error callReference(Round &R);
   Error callSubmission(Round &R);
   uint64_t inputSeed(bool AsUpstream) const;
@@ -135,8 +136,10 @@ private:
   /// The serial of the memory for inputs that each player has.
   std::map<const Seat *, uint64_t> Shared;
   bool SubmissionIsArmed = false, ReferenceKeepsOutput = false;
-  /// For each storage, whether the reference has been seen to change it.
-  std::vector<bool> Mutable;
+  /// What the reference does to a storage of the inputs. A change that is not
+  /// returned, and is made on the declared inputs, is a part of its result.
+  enum class Use { Reads, Changes, Fills };
+  std::vector<Use> Uses;
   /// The submission's last outputs, to be poisoned.
   std::vector<Tensor> Used;
 };

@@ -157,10 +157,14 @@ private:
   /// The three processes open the device and load side by side.
   Error start() {
     addMilestone(Report, "torch imported");
-    KASSAY_TRY(Reference.post(Assign{Job.Problem}));
-    KASSAY_TRY(Reference.post(Load()));
-    if (!Job.Careful.ReferenceFirst)
-      consumeError(Submission.post(Load()));
+    // Making a context holds up the driver for every process.
+    Turn.share();
+    for (Seat *Player : {&Reference, &Submission}) {
+      // A player that has ended says why in its answer, or in the lack of one.
+      Player->leave(Assign{Job.Problem});
+      if (Player == &Reference || !Job.Careful.ReferenceFirst)
+        Player->leave(Load());
+    }
     if (Error Failure = openDevice(Job.Problem.Device).moveInto(Dev))
       return rule(Ruling::inconclusive(Culprit::Machine,
                                        "cannot open the device: " +
@@ -175,6 +179,7 @@ private:
     KASSAY_LET(Hello, Submission.awaitStart());
     Report.Seen.Sandbox = Hello.Sandbox;
     Report.Untraced = Hello.Untraced;
+    Turn.release();
     return Error::success();
   }
 
@@ -185,14 +190,8 @@ private:
     // turns, so they can share one.
     std::optional<CorePin> Pinned;
     if (Job.Problem.Device.isGpu()) {
-      const char *X = std::getenv("KASSAY_PIN");
       Deals->Core = ::sched_getcpu();
-      if (X && *X == '2')
-        Pinned.emplace(*Deals->Core ^ 2);
-      else if (X && *X == '0')
-        Deals->Core.reset();
-      else
-        Pinned.emplace(*Deals->Core);
+      Pinned.emplace(*Deals->Core);
     }
     KASSAY_LET(Timed, timeModels(M, *Deals, *Judge));
     KASSAY_TRY(demandPossibleTime(M, *Deals, *Judge, Timed));
@@ -204,8 +203,8 @@ private:
   Error run() {
     KASSAY_TRY(start());
     Report.Seen.Checked.emplace();
-    Match &M =
-        State.emplace(Job, Torch, *Dev, *Source, Reference, Submission, Report);
+    Match &M = State.emplace(Job, Torch, *Dev, *Source, Reference, Submission,
+                             Report, Turn);
     Deals.emplace(M);
     Judge.emplace(M, *Deals);
     KASSAY_TRY(runTrials(M, *Deals, *Judge));
@@ -213,7 +212,7 @@ private:
 
     bool IsGpu = Job.Problem.Device.isGpu();
     if (Job.Time) {
-      M.Turn.own();
+      Turn.own();
       M.mark("turn taken");
       KASSAY_TRY(time(M));
       addKernelTimes(*Report.Seen.Timed);
@@ -237,6 +236,7 @@ private:
   const RefereeJob &Job;
   Seat Reference, Submission;
   RefereeReport Report;
+  GpuTurn Turn{Job.TurnFiles};
   // Members, so that freeing them does not delay the report.
   std::unique_ptr<Device> Dev;
   std::unique_ptr<Problem> Source;

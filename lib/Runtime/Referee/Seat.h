@@ -59,6 +59,11 @@ public:
   /// so this alone can be inconclusive.
   Expected<message::Started> awaitStart();
 
+  /// Leaves a short request for a player that has not started yet.
+  template <typename T> void leave(const T &Request) {
+    consumeError(Line.send(Request));
+  }
+
   template <typename T> Error post(const T &Request, int Attachment = -1) {
     resume();
     if (Error E = Line.send(Request, after(TimeoutSeconds), Attachment))
