@@ -266,8 +266,11 @@ struct Calibrate {
   /// Of the batch.
   double Share = 1;
   bool AllowTF32 = false;
+  /// Against fp32 without TF32 if not, which takes no more time or memory.
+  bool InFP64 = true;
 
   void fields(auto &F) {
+    F("in_fp64", InFP64);
     F("share", Share);
     F("allow_tf32", AllowTF32);
   }

@@ -48,8 +48,13 @@ Bounds boundsFor(double Protocol, Variation Inputs, const Magnitude &Size,
 
   Bounds Allowed;
   // Terms of both signs cancel, which leaves their rounding errors standing.
-  double Relative =
-      Declared ? Protocol : std::max(Protocol, std::min(4 * Protocol, 0.04));
+  // The other variations look for wrong formulas, and not for the last digits.
+  bool IsStress = !Declared && Inputs != Variation::Signed;
+  double Relative = std::max(Protocol, std::min((Declared   ? 1
+                                                 : IsStress ? 10
+                                                            : 4) *
+                                                    Protocol,
+                                                0.04));
   // A few huge elements must not excuse the rest.
   double Absolute =
       Relative *
@@ -66,7 +71,8 @@ Bounds boundsFor(double Protocol, Variation Inputs, const Magnitude &Size,
   Allowed.Each = {Widen(Absolute, Own.Largest, 100), Relative};
   Allowed.Typical = Elements < EnoughForAMean
                         ? INFINITY
-                        : Widen(1.5 * Protocol * Scale, Own.Typical, 30);
+                        : Widen((IsStress ? Relative : 1.5 * Protocol) * Scale,
+                                Own.Typical, 30);
   if (Own.Outliers > 0 && Scale > Protocol)
     Allowed.Outliers = std::min(
         static_cast<int64_t>(NoiseFactor * Own.Outliers * double(Elements)) + 4,

@@ -61,10 +61,11 @@ public:
                        [](const auto &Weak) { return !Weak.expired(); });
   }
 
-  Rerun rerun(uint64_t Seed, double Share, bool AllowTF32) override {
+  Rerun rerun(uint64_t Seed, double Share, bool AllowTF32,
+              bool InFP64) override {
     return guarded([&] {
       py::tuple Both = package("precision", "rerun")(Module, Arguments, Seed,
-                                                     Share, AllowTF32);
+                                                     Share, AllowTF32, InFP64);
       return Rerun{leaves(Both[0]), leaves(Both[1])};
     });
   }

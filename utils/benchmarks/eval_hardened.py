@@ -3,6 +3,7 @@
 import argparse
 import json
 import random
+import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -43,28 +44,30 @@ def main() -> None:
             return {"kernelbench": upstream}
         return {"kernelbench": upstream, "hardened": _evaluate(sample, *options.option)}
 
+    def keep(sample: Sample) -> Json:
+        rows[sample.name] = judge(sample)
+        if options.save:
+            with lock:
+                options.save.write_text(json.dumps(dict(rows)))
+        return rows[sample.name]
+
+    lock = threading.Lock()
     waiting = candidates(options.checkout, options.seed)
     rows: dict[str, Json] = {}
     verdicts: Counter[str] = Counter()
     while waiting and (missing := options.count - verdicts.total()):
         batch, waiting = waiting[:missing], waiting[missing:]
-        crowded = []
         with ThreadPoolExecutor(options.jobs) as pool:
-            for sample, row in zip(batch, pool.map(judge, batch), strict=True):
-                rows[sample.name] = row
-                if options.jobs > 1 and any("memory" in each["reason"] for each in row.values()):
-                    crowded.append(sample)
-                if options.save:
-                    options.save.write_text(json.dumps(rows))
-        # Their neighbours may have taken the memory.
-        rows.update({sample.name: judge(sample) for sample in crowded})
+            done = list(pool.map(keep, batch))
+        for sample, row in zip(batch, done, strict=True):
+            # Its neighbours may have taken the memory.
+            if options.jobs > 1 and any("memory" in each["reason"] for each in row.values()):
+                keep(sample)
         for sample in batch:
             if result := rows[sample.name].get("hardened"):
                 verdicts[result["verdict"]] += 1
                 if result["verdict"] != "pass":
                     print(f"{sample.name:17} {result['verdict']:13} {result['reason'][:230]}")
-    if options.save:
-        options.save.write_text(json.dumps(rows))
     print(f"of {verdicts.total()} that pass the kernelbench protocol: {dict(verdicts)}")
 
 

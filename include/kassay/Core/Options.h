@@ -38,11 +38,12 @@ enum class Variation {
   Small,
   Large,
   Heavy,
+  Spiky,
   Skewed
 };
 constexpr auto names(Variation) {
   return std::array{"declared", "signed", "negative", "small",
-                    "large",    "heavy",  "skewed"};
+                    "large",    "heavy",  "spiky",    "skewed"};
 }
 
 /// What becomes of the parameters that start as all ones or all zeros: each

@@ -84,7 +84,8 @@ public:
 
   /// Runs copies of it, without dropout, on about \p Share of the bound batch.
   /// Both lists are empty if it cannot be run more precisely.
-  virtual Rerun rerun(uint64_t Seed, double Share, bool AllowTF32) = 0;
+  virtual Rerun rerun(uint64_t Seed, double Share, bool AllowTF32,
+                      bool InFP64) = 0;
   /// Calls it, and names the steps that change nothing or go unused.
   virtual std::vector<std::string> idleSteps() = 0;
 };

@@ -27,8 +27,11 @@ struct ProblemOptions {
   /// Draw the first trials' inputs on the CPU, as KernelBench does.
   bool ExactSeeds = false;
   uint64_t WeightSeed = 0;
+  /// Whether the working directory is the only one that can be written.
+  bool Confined = false;
 
   void fields(auto &F) {
+    F("confined", Confined);
     F("path", Path);
     F("overrides", Overrides);
     F("device", Device);

@@ -92,7 +92,9 @@ class Mover:
             tensor.data.add_(0.25)
         elif (value, tensor.numel()) in self._wanted:
             generator = torch.Generator().manual_seed(self._seed + 2 * tensor.numel() + value)
-            step = torch.rand(tensor.numel(), generator=generator, dtype=torch.float32, device="cpu")
+            step = torch.rand(
+                tensor.numel(), generator=generator, dtype=torch.float32, device="cpu"
+            )
             # Steps that a bfloat16 holds exactly, so that it does not matter when a model casts.
             tensor.data.copy_((value - 0.5 + (step * 128).floor() / 128).view(tensor.shape))
 

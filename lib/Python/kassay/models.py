@@ -13,7 +13,16 @@ from typing import Any
 
 import torch
 
-from kassay import construction, extensions, failures, precision, randomness, sources, trees, variations
+from kassay import (
+    construction,
+    extensions,
+    failures,
+    precision,
+    randomness,
+    sources,
+    trees,
+    variations,
+)
 
 _DTYPES = {"fp32": torch.float32, "fp16": torch.float16, "bf16": torch.bfloat16}
 
@@ -69,6 +78,8 @@ class Problem:
 
     def __init__(self, options: str) -> None:
         self._options = json.loads(options)
+        if self._options["confined"]:
+            _move_in()
         self.device = torch.device("cpu" if self._options["device"]["kind"] == "cpu" else "cuda:0")
         self._dtype = _DTYPES.get(self._options["precision"])
         self._module = types.ModuleType("kassay_model")
@@ -170,7 +181,6 @@ class Problem:
         self, chosen: dict[str, Any], build: Callable[[str], str]
     ) -> Callable[[str], torch.nn.Module]:
         path, entry = chosen["path"], chosen["entry"]
-        _move_in()
         builder = extensions.install(build, os.path.dirname(path), self._options["device"])
         if chosen["native"]:
             return self._adapt(builder.load(entry, [path]), chosen["adapter"])

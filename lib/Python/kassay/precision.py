@@ -77,13 +77,18 @@ def _batches(tensors: list[torch.Tensor], share: float) -> Iterator[list[torch.T
 
 
 def rerun(
-    model: torch.nn.Module, arguments: tuple[object, ...], seed: int, share: float, tf32: bool
+    model: torch.nn.Module,
+    arguments: tuple[object, ...],
+    seed: int,
+    share: float,
+    tf32: bool,
+    fp64: bool,
 ) -> tuple[object, object]:
     """Its output and a more precise one, or two None."""
     skeleton, tensors = trees.split(list(arguments))
     for batch in _batches(tensors, share):
         # Some operators have no fp64. Without TF32, fp32 is better than nothing.
-        for dtype in (torch.float64, torch.float32):
+        for dtype in (torch.float64, torch.float32) if fp64 else (torch.float32,):
             try:
                 with matmul_tf32() if tf32 else contextlib.nullcontext():
                     plain = _run(model, skeleton, batch, seed)

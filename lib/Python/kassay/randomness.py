@@ -57,7 +57,9 @@ def zero_rates(model: torch.nn.Module, rates: list[float]) -> None:
             setattr(module, name, 0.0)
 
 
-def _at_zero(function: Callable[..., Any], input: Any, p: float = 0, *rest: Any, **named: Any) -> Any:
+def _at_zero(
+    function: Callable[..., Any], input: Any, p: float = 0, *rest: Any, **named: Any
+) -> Any:
     return function(input, 0.0, *rest, **named)
 
 

@@ -4,6 +4,7 @@ So a triangular matrix stays triangular, the rows of a softmax still add up to o
 still labels. docs/correctness.md lists the variations.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -15,6 +16,7 @@ _NORMAL = (torch.randn, torch.randn_like, torch.Tensor.normal_, torch.nn.init.no
 # On a GPU these answer a negative weight with an assertion, which ends the CUDA context.
 _SAMPLERS = ("bernoulli", "bernoulli_", "multinomial", "poisson")
 _SCALES = {"signed": 3, "small": 0.1, "large": 40}
+_SPIKES = 8
 
 
 def _tilt(drawn: torch.Tensor) -> torch.Tensor:
@@ -34,6 +36,12 @@ def _vary(drawn: torch.Tensor, name: str, uniform: bool) -> None:
         drawn.uniform_(-2, 0)
     elif name == "heavy":
         _tilt(drawn.normal_().pow_(3))
+    elif name == "spiky" and drawn.is_contiguous():
+        # So few that no sample of the data shows them.
+        count = min(_SPIKES, drawn.numel() // 64 + 1)
+        places = torch.randint(drawn.numel(), (count,), device="cpu").tolist()
+        for place, size in zip(places, torch.randn(count, device="cpu").tolist(), strict=True):
+            drawn.view(-1)[place] = math.copysign(50, size) + 50 * size
     elif name == "skewed":
         _tilt(drawn.pow_(3) if uniform else drawn.abs_())
 

@@ -202,6 +202,7 @@ static Error play(Framework &Torch, const PlayerJob &Job, Channel *Kassay,
                   Channel &Referee,
                   llvm::function_ref<Error(Started &)> Enter) {
   KASSAY_LET(Assigned, Referee.receive<Assign>());
+  Assigned.Confined = Kassay != nullptr;
   Started Hello;
   auto Open = [&]() -> Expected<std::unique_ptr<Device>> {
     KASSAY_TRY(Enter(Hello));

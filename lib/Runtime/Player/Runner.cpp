@@ -152,7 +152,8 @@ Describe::Answer Runner::describe() {
 
 Calibrate::Answer Runner::calibrate(const Calibrate &Request) {
   stopObserving();
-  Rerun Both = Subject->rerun(Seed, Request.Share, Request.AllowTF32);
+  Rerun Both =
+      Subject->rerun(Seed, Request.Share, Request.AllowTF32, Request.InFP64);
   Calibrate::Answer Answer;
   for (auto [Plain, Precise] : llvm::zip(Both.Plain, Both.Precise))
     Answer.Outputs.push_back(Plain.Sizes == Precise.Sizes

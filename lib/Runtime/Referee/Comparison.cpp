@@ -104,23 +104,31 @@ Complaint Comparison::compare(const Round &R, ArrayRef<Tensor> Outputs) {
   return std::nullopt;
 }
 
-Error Comparison::calibrate(Round &R) {
-  // A smaller batch may get other algorithms, so it is kept as large as is
-  // cheap.
-  constexpr double MaxBytes = 512 << 20, MaxMilliseconds = 10;
+/// The calibrations to try, the cheapest first.
+static std::vector<message::Calibrate>
+planCalibrations(const Match &M, const Case &Drawn, const Round &R) {
+  constexpr double MaxBytes = 512 << 20, MaxMilliseconds = 10, MinShare = 0.25;
+  const DeviceInfo &Chip = M.Job.Problem.Device;
   double Bytes = 1;
   for (const Tensor &T :
-       llvm::concat<const Tensor>(Deals.drawn().Tensors, R.Wanted.Outputs))
+       llvm::concat<const Tensor>(Drawn.Tensors, R.Wanted.Outputs))
     Bytes += static_cast<double>(T.StorageBytes);
-  // The first call loads libraries, which says nothing of its work.
-  double Share =
-      std::min({1.0, MaxBytes / Bytes,
-                M.Job.Problem.Device.isGpu()
-                    ? std::max(MaxMilliseconds / R.Wanted.Claimed, 0.25)
-                    : 1});
+  double Share = std::min(1.0, MaxBytes / Bytes);
+  // A first call loads libraries, so its time is a poor guide.
+  if (Chip.isGpu())
+    Share =
+        std::min(Share, std::max(MaxMilliseconds / R.Wanted.Claimed, MinShare));
+  bool AllowTF32 = M.Job.Baseline == BaselineKind::TF32;
+  std::vector<message::Calibrate> Plan = {{Share, AllowTF32}};
+  // cuDNN may choose TF32 for the whole batch and not for a part of it.
+  if (Share < 1 && M.IsWide && Bytes * 8 < double(Chip.MemoryBytes))
+    Plan.push_back({1, AllowTF32, /*InFP64=*/false});
+  return Plan;
+}
+
+Error Comparison::calibrate(Round &R, const message::Calibrate &How) {
   KASSAY_TRY(Deals.restore());
-  KASSAY_LET(Measured, M.Reference.ask(message::Calibrate{
-                           Share, M.Job.Baseline == BaselineKind::TF32}));
+  KASSAY_LET(Measured, M.Reference.ask(How));
   if (Measured.Outputs.empty())
     return Error::success();
   std::vector<Noise> &Known = Noises[R.Kind];
@@ -145,8 +153,11 @@ Expected<Complaint> Comparison::judgeValues(Round &R) {
   if (!M.IsRandom || !M.ByDistribution) {
     Complaint Wrong = compare(R, R.Got->Outputs);
     // Calibrating only ever widens the bounds, so most runs can do without.
-    if (Wrong && M.isHardened()) {
-      KASSAY_TRY(calibrate(R));
+    for (const message::Calibrate &How :
+         planCalibrations(M, Deals.drawn(), R)) {
+      if (!Wrong || !M.isHardened())
+        break;
+      KASSAY_TRY(calibrate(R, How));
       if (R.Unfit)
         return std::nullopt;
       Wrong = compare(R, R.Got->Outputs);

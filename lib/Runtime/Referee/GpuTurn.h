@@ -19,7 +19,13 @@ public:
 
   void share() { enter(LOCK_SH); }
   void own() { enter(LOCK_EX); }
-  void release() { lock(Room, LOCK_UN); }
+  void release() { lock(Room, Held = LOCK_UN); }
+  /// Lets others go on meanwhile, as during a build.
+  void suspend() { lock(Room, LOCK_UN); }
+  void resume() {
+    if (Held != LOCK_UN)
+      enter(Held);
+  }
 
 private:
   static Descriptor open(const std::string &Stem, const char *Suffix) {
@@ -38,11 +44,12 @@ private:
   void enter(int How) {
     release();
     lock(Gate, LOCK_EX);
-    lock(Room, How);
+    lock(Room, Held = How);
     lock(Gate, LOCK_UN);
   }
 
   Descriptor Gate, Room;
+  int Held = LOCK_UN;
 };
 
 } // namespace kassay

@@ -3,7 +3,6 @@
 #ifndef KASSAY_LIB_RUNTIME_REFEREE_MATCH_H
 #define KASSAY_LIB_RUNTIME_REFEREE_MATCH_H
 
-#include "GpuTurn.h"
 #include "Seat.h"
 
 namespace kassay {
@@ -160,7 +159,7 @@ public:
 
 private:
   Expected<Complaint> judgeValues(Round &R);
-  Error calibrate(Round &R);
+  Error calibrate(Round &R, const message::Calibrate &How);
 
   Match &M;
   Dealer &Deals;

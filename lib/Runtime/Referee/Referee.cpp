@@ -71,8 +71,9 @@ public:
   Referee(Framework &Torch, const RefereeJob &Job, PlayerHandle ReferencePlayer,
           PlayerHandle SubmissionPlayer)
       : Torch(Torch), Job(Job),
-        Reference(std::move(ReferencePlayer), Job, /*IsReference=*/true),
-        Submission(std::move(SubmissionPlayer), Job, /*IsReference=*/false) {}
+        Reference(std::move(ReferencePlayer), Job, Turn, /*IsReference=*/true),
+        Submission(std::move(SubmissionPlayer), Job, Turn,
+                   /*IsReference=*/false) {}
 
   const RefereeReport &judge() {
     Report.Careful = Job.Careful;
@@ -234,9 +235,9 @@ private:
 
   Framework &Torch;
   const RefereeJob &Job;
+  GpuTurn Turn{Job.TurnFiles};
   Seat Reference, Submission;
   RefereeReport Report;
-  GpuTurn Turn{Job.TurnFiles};
   // Members, so that freeing them does not delay the report.
   std::unique_ptr<Device> Dev;
   std::unique_ptr<Problem> Source;

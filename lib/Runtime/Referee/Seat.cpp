@@ -106,12 +106,16 @@ Expected<Message> Seat::receive() {
       Expected<Failure> Cause = Received->as<Failure>();
       return Cause ? ruleOn(std::move(*Cause)) : explain(Cause.takeError());
     }
-    if (!Received->is<Building>())
+    if (!Received->is<Building>()) {
+      if (InBuild)
+        Turn.resume();
       return Received;
+    }
     Expected<Building> Build = Received->as<Building>();
     if (!Build)
       return explain(Build.takeError());
-    InBuild = Build->Begins;
+    if (std::exchange(InBuild, Build->Begins) != Build->Begins)
+      InBuild ? Turn.suspend() : Turn.resume();
   }
 }
 

@@ -9,6 +9,7 @@
 #ifndef KASSAY_LIB_RUNTIME_REFEREE_SEAT_H
 #define KASSAY_LIB_RUNTIME_REFEREE_SEAT_H
 
+#include "GpuTurn.h"
 #include "Messages.h"
 #include "Roles.h"
 #include <map>
@@ -50,9 +51,10 @@ struct Play {
 
 class Seat {
 public:
-  Seat(PlayerHandle Player, const RefereeJob &Job, bool IsReference)
+  Seat(PlayerHandle Player, const RefereeJob &Job, GpuTurn &Turn,
+       bool IsReference)
       : Line(std::move(Player.Line)), Child(std::move(Player.Child)), Job(Job),
-        IsReference(IsReference) {}
+        Turn(Turn), IsReference(IsReference) {}
   Seat(const Seat &) = delete;
 
   /// Waits for the sandbox to stand. None of the submission has run by then,
@@ -119,6 +121,7 @@ private:
   Channel Line;
   Process Child;
   const RefereeJob &Job;
+  GpuTurn &Turn;
   bool IsReference;
   /// Of its processes; 0 if they are never stopped.
   pid_t Group = 0;

@@ -182,11 +182,17 @@ private:
       return std::max(S.Submission.Observed - Overhead, 1e-3);
     });
     Result.RefereeMilliseconds = Own.Value;
-    constexpr double SlackMilliseconds = 0.04;
-    if (Result.Submission.Milliseconds.Value <= 0 ||
-        Result.Submission.Milliseconds.Value <
-            0.99 * Own.Value - SlackMilliseconds) {
-      Result.Submission.Milliseconds = Own;
+    // Waking a process with more threads takes longer, so there is some slack.
+    constexpr double SlackMilliseconds = 0.05;
+    Estimate &Taken = Result.Submission.Milliseconds;
+    if (double Slack = SlackMilliseconds + Own.Value / 100;
+        Taken.Value < Own.Value - Slack) {
+      Taken = {Own.Value - Slack, std::max(Own.Low - Slack, 0.0),
+               Own.High - Slack};
+      Result.ClockOf = "referee";
+    } else if (Taken.Value < Own.Value / 3) {
+      // For a short call, the slack would excuse any claim at all.
+      Taken = Own;
       Result.ClockOf = "referee";
     }
     Result.Speedup =
@@ -265,6 +271,11 @@ Error timeBaselines(Match &M, Dealer &Deals, Timing &Timed) {
   M.Built.Baseline = M.Job.Baseline;
   M.Reference.TimeoutSeconds = BuildAllowanceSeconds;
   KASSAY_TRY(M.Reference.ask(Load{M.Built}).takeError());
+  // The first call compiles, which others need not wait for.
+  M.Turn.share();
+  Round First = {.Observe = false};
+  KASSAY_TRY(Deals.open(First, /*Alone=*/true));
+  M.Turn.own();
   KASSAY_TRY(M.Reference.order(Order::Record));
   KASSAY_LET(Other, sampleAlone(Deals));
   Timed.Baselines.push_back({M.Job.Baseline, meanOf(Other, Claimed)});
