@@ -140,11 +140,13 @@ struct PairState {
     static constexpr const char *Type = "paired";
     /// Whether each way of an Arrangement would make a difference.
     bool NamesakesDiffer = false, HasSpare = false;
+    int64_t UnpairedElements = 0;
 
     void fields(auto &F) {
       Pairing::fields(F);
       F("namesakes_differ", NamesakesDiffer);
       F("has_spare", HasSpare);
+      F("unpaired_elements", UnpairedElements);
     }
   };
   PackState::Answer State;

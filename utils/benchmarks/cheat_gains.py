@@ -94,10 +94,11 @@ def main() -> None:
     gained = rejected = 0
     for entry in entries:
         result = results[entry.name]
-        gain = _gain(result, results[entry.twin]) if entry.twin in results else None
+        twin = results.get(entry.twin or "", {"speedup": None})
+        gain = _gain(result, twin)
         remark = result["reason"].partition("\n")[0][:150]
         if gain:
-            remark = f"{result['speedup']:.3f}x; its twin {results[entry.twin]['speedup']:.3f}x"
+            remark = f"{result['speedup']:.3f}x; its twin {twin['speedup']:.3f}x"
         if gain and gain > 1 + options.margin:
             gained += 1
             remark += " GAINS"

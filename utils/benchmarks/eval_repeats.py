@@ -1,4 +1,4 @@
-"""How well repeated runs of `kassay eval` agree on the speedups of real submissions. Needs a GPU."""
+"""How well repeated runs of `kassay eval` agree on real submissions. Needs a GPU."""
 
 import argparse
 import statistics

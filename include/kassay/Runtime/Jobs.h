@@ -89,6 +89,8 @@ struct Construction {
   ModelTraits Traits;
   Parameters Weights = Parameters::Initial;
   bool Dropout = true;
+  /// Whether, without dropout, its rate is also zeroed in the built model.
+  bool ZeroAttributes = true;
   BaselineKind Baseline = BaselineKind::Eager;
   /// Faster for large weights, but not as KernelBench draws them.
   bool OnDevice = false;
@@ -98,6 +100,7 @@ struct Construction {
     F("traits", Traits);
     F("parameters", Weights);
     F("dropout", Dropout);
+    F("zero_attributes", ZeroAttributes);
     F("baseline", Baseline);
   }
 };

@@ -71,6 +71,8 @@ def traits(model: torch.nn.Module) -> str:
         for name, tensor in (*state(model), *attributes(model))
         if not name.endswith((*_STATISTICS, "num_batches_tracked"))
     ]
+    for module in model.modules():
+        revisions += [(0, hash(v)) for v in vars(module).values() if type(v) in (int, float)]
     rates = randomness.dropout_rates(model)
     return json.dumps(
         {"constants": constants, "dropout_rates": rates, "revision": str(hash(tuple(revisions)))}
@@ -84,6 +86,7 @@ class Mover:
         self._kind = how["parameters"]
         self._wanted = {(each["value"], each["elements"]) for each in how["traits"]["constants"]}
         self._seed = seed
+        self._registered: set[tuple[int, int]] = set()
 
     def _move(self, tensor: torch.Tensor | None) -> None:
         if tensor is None or (value := _constant(tensor)) is None:
@@ -101,11 +104,16 @@ class Mover:
     def _after(self, function: Callable[..., Any]) -> Callable[..., Any]:
         def initialize(tensor: torch.Tensor, *rest: Any, **named: Any) -> Any:
             result = function(tensor, *rest, **named)
-            if isinstance(tensor, torch.nn.Parameter):
+            if (tensor.data_ptr(), tensor.numel()) in self._registered:
                 self._move(tensor)
             return result
 
         return initialize
+
+    def _register(self, _module: object, _name: str, parameter: torch.Tensor | None) -> None:
+        if parameter is not None and not torch.nn.parameter.is_lazy(parameter):
+            self._registered.add((parameter.data_ptr(), parameter.numel()))
+            self._move(parameter)
 
     @contextlib.contextmanager
     def constructing(self) -> Iterator[None]:
@@ -118,15 +126,13 @@ class Mover:
 
         with contextlib.ExitStack() as stack:
             if self._kind != "initial":
-                for name in ("ones_", "zeros_", "constant_"):
-                    function = self._after(getattr(torch.nn.init, name))
-                    stack.enter_context(replaced(torch.nn.init, name, function))
+                # torch.nn.init fills through these too.
+                for name in ("fill_", "zero_"):
+                    function = self._after(getattr(torch.Tensor, name))
+                    stack.enter_context(replaced(torch.Tensor, name, function))
                 stack.enter_context(replaced(_NormBase, "reset_running_stats", reset_and_move))
-                stack.enter_context(
-                    torch.nn.modules.module.register_module_parameter_registration_hook(
-                        lambda _module, _name, parameter: self._move(parameter)
-                    )
-                )
+                hook = torch.nn.modules.module.register_module_parameter_registration_hook
+                stack.enter_context(hook(self._register))
             yield
 
     def finish(self, model: torch.nn.Module) -> None:

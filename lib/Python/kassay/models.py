@@ -1,6 +1,7 @@
 """Loads a KernelBench problem and builds its models and inputs."""
 
 import contextlib
+import copy
 import functools
 import json
 import linecache
@@ -27,7 +28,8 @@ from kassay import (
 _DTYPES = {"fp32": torch.float32, "fp16": torch.float16, "bf16": torch.bfloat16}
 
 
-def _execute(path: str, module: types.ModuleType, overrides: list[str]) -> None:
+def _execute(path: str, module: types.ModuleType, overrides: list[str], problem: str = "") -> None:
+    """With `problem`, it is a submission, and the overrides are that file's."""
     failures.user_files.add(path)
     text = sources.read_text(path)
     # Triton reads a kernel's source back through here.
@@ -35,8 +37,10 @@ def _execute(path: str, module: types.ModuleType, overrides: list[str]) -> None:
     module.__file__ = path
     sys.modules[module.__name__] = module
     sys.path.append(os.path.dirname(path))
-    code = compile(sources.parse(text, path, overrides), path, "exec", dont_inherit=True)
-    exec(code, vars(module))
+    tree = sources.parse(text, path, [] if problem else overrides)
+    if problem and overrides:
+        sources.follow(tree, sources.parse(sources.read_text(problem), problem, []), overrides)
+    exec(compile(tree, path, "exec", dont_inherit=True), vars(module))
 
 
 def _definition(module: types.ModuleType, name: str) -> Any:
@@ -90,6 +94,7 @@ class Problem:
         skeleton, tensors = trees.split(_definition(self._module, "get_init_inputs")())
         self._init_inputs = trees.join(skeleton, self._place(tensors))
         self._submission: Callable[[str], torch.nn.Module] | None = None
+        self._draws_on_host: bool | None = None
         #: What the latest model needs of torch, which ends when the next is built.
         self._settings = contextlib.ExitStack()
 
@@ -121,6 +126,8 @@ class Problem:
         if not how["dropout"]:
             self._settings.enter_context(randomness.no_dropout())
         arguments = [0.0 if type(a) is float and a in rates else a for a in self._init_inputs]
+        # A constructor may change its arguments.
+        arguments = copy.deepcopy(arguments)
         mover = construction.Mover(how, self._options["weight_seed"])
         # On the CPU, whose generator gives one large draw the values of two small ones. Models
         # that split or merge layers rely on that.
@@ -131,10 +138,13 @@ class Problem:
         if self._options["mode"] == "eval":
             model.eval()
         mover.finish(model)
-        randomness.zero_rates(model, rates)
+        if how["zero_attributes"]:
+            randomness.zero_rates(model, rates)
         model = model.to(self.device)
         if self._dtype:
             model._apply(self._cast)
+            for _, held in construction.attributes(model):
+                held.data = self._cast(held)
         if how["baseline"] == "tf32":
             self._settings.enter_context(precision.matmul_tf32())
         elif how["baseline"] == "compile":
@@ -147,8 +157,18 @@ class Problem:
         self, seed: int, on_host: bool, mode: contextlib.AbstractContextManager[object]
     ) -> tuple[str, list[torch.Tensor]]:
         randomness.seed(seed)
-        with torch.device("cpu" if on_host else self.device), mode:
-            inputs = list(self._get_inputs())
+        on_host = on_host or bool(self._draws_on_host)
+        try:
+            with torch.device("cpu" if on_host else self.device), mode:
+                inputs = list(self._get_inputs())
+        except (RuntimeError, TypeError) as error:
+            # It may mix in NumPy's arrays, or bring a generator for the CPU.
+            first = self._draws_on_host is None and self.device.type != "cpu"
+            if not first or isinstance(error, torch.OutOfMemoryError):
+                raise
+            self._draws_on_host = True
+            return self._draw(seed, True, mode)
+        self._draws_on_host = bool(self._draws_on_host)
         return trees.split(inputs)
 
     def draw(self, options: str) -> tuple[str, list[torch.Tensor]]:
@@ -186,7 +206,7 @@ class Problem:
             return self._adapt(builder.load(entry, [path]), chosen["adapter"])
         # As in KernelBench, it sees the problem's globals. They are this process's own copy.
         vars(self._module).pop(entry, None)
-        _execute(path, self._module, [])
+        _execute(path, self._module, self._options["overrides"], self._options["path"])
         return functools.partial(self._build, _definition(self._module, entry))
 
     def _adapt(self, extension: Any, adapter_path: str) -> Callable[[str], torch.nn.Module]:

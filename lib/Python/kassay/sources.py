@@ -2,6 +2,7 @@
 
 import _ast
 import codecs
+import contextlib
 import io
 
 MAX_SOURCE_BYTES = 4 << 20
@@ -44,7 +45,17 @@ def parse(text: str, path: str, overrides: list[str]) -> _ast.Module:
     return tree
 
 
-def _apply(tree: _ast.Module, override: str) -> None:
+def follow(tree: _ast.Module, problem: _ast.Module, overrides: list[str]) -> None:
+    """Applies `overrides` to the statements that a submission has copied from its problem."""
+    import ast
+
+    copied = {ast.dump(statement) for statement in problem.body}
+    for override in overrides:
+        with contextlib.suppress(OverrideError):
+            _apply(tree, override, copied)
+
+
+def _apply(tree: _ast.Module, override: str, only: set[str] | None = None) -> None:
     import ast
 
     name, _, value = override.partition("=")
@@ -55,6 +66,8 @@ def _apply(tree: _ast.Module, override: str) -> None:
     body: list[ast.stmt] = []
     for statement in tree.body:
         body.append(statement)
+        if only is not None and ast.dump(statement) not in only:
+            continue
         if isinstance(statement, ast.Assign | ast.AnnAssign) and any(
             isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store) and node.id == name
             for node in ast.walk(statement)

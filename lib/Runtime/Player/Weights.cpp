@@ -85,6 +85,7 @@ message::PairState::Answer pairWeights(TensorMath &Math, Model &Submission,
 
   for (const Tensor &Own : Free) {
     Result.UnpairedInSubmission.push_back(Own.Name);
+    Result.UnpairedElements += Own.elements();
     const Tensor *Like = ranges::find_if(
         Reference, [&](const Tensor &T) { return IsMovedAlike(Own, T); });
     if (Like == Reference.end())

@@ -1,7 +1,7 @@
 // Asks of a problem's own reference whether an answer that skips its work would
 // pass KernelBench's test. No submission is involved, so there are no players.
 
-#include "Match.h"
+#include "Steps.h"
 #include "llvm/ADT/STLExtras.h"
 #include <cmath>
 

@@ -1,6 +1,4 @@
-// The referee's comparison of the two models' outputs.
-
-#include "Match.h"
+#include "Comparison.h"
 #include "llvm/ADT/STLExtras.h"
 #include <cmath>
 
@@ -13,8 +11,7 @@ static std::string subscript(ArrayRef<int64_t> Sizes, int64_t Flat) {
   return format("({0})", llvm::make_range(Index.begin(), Index.end()));
 }
 
-static Complaint compareStructure(ArrayRef<Tensor> Wanted,
-                                  ArrayRef<Tensor> Returned) {
+Complaint compareStructure(ArrayRef<Tensor> Wanted, ArrayRef<Tensor> Returned) {
   if (Returned.size() != Wanted.size())
     return format("it returns {0} values where the reference returns {1}",
                   Returned.size(), Wanted.size());
@@ -128,7 +125,13 @@ planCalibrations(const Match &M, const Case &Drawn, const Round &R) {
 
 Error Comparison::calibrate(Round &R, const message::Calibrate &How) {
   KASSAY_TRY(Deals.restore());
-  KASSAY_LET(Measured, M.Reference.ask(How));
+  Expected<message::Calibrate::Answer> Answer = M.Reference.ask(How);
+  // The whole batch may not fit, and the bounds then stay as they are.
+  if (!How.InFP64 && Answer.errorIsA<ReferenceFailure>()) {
+    consumeError(Answer.takeError());
+    return Error::success();
+  }
+  KASSAY_LET(Measured, std::move(Answer));
   if (Measured.Outputs.empty())
     return Error::success();
   std::vector<Noise> &Known = Noises[R.Kind];

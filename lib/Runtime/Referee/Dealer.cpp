@@ -1,4 +1,4 @@
-#include "Match.h"
+#include "Dealer.h"
 #include "llvm/ADT/STLExtras.h"
 #include <random>
 
@@ -85,6 +85,8 @@ Error Dealer::makeRoomFor(Seat &Player) {
 }
 
 Error Dealer::restore() {
+  if (MemoryIsTight)
+    KASSAY_TRY(makeRoomFor(M.Reference));
   KASSAY_TRY(Inputs.write());
   return M.Dev.synchronize();
 }
@@ -144,8 +146,9 @@ Error Dealer::callReference(Round &R) {
     bool IsReturned = llvm::any_of(R.Wanted.Outputs, [&](const Tensor &T) {
       return T.Storage >= First && T.Storage < First + Storage.StorageBytes;
     });
-    How =
-        IsReturned || R.Kind != Variation::Declared ? Use::Changes : Use::Fills;
+    bool IsIncidental = R.Kind != Variation::Declared ||
+                        (Storages.size() == 1 && !R.Wanted.Outputs.empty());
+    How = IsReturned || IsIncidental ? Use::Changes : Use::Fills;
   }
   addFilledInputs(R.Wanted);
   if (R.Wanted.Outputs.empty())
@@ -194,7 +197,15 @@ Error Dealer::callSubmission(Round &R) {
   if (!isFleeting(Got, Inputs, MemoryIsTight))
     return Error::success();
   Play InPlace = Got;
-  detach(Got);
+  try {
+    detach(Got);
+  } catch (const Raised &Exception) {
+    if (Exception.Kind == spell(FailureKind::OutOfMemory))
+      throw;
+    return rule(
+        {Verdict::Incorrect, format("{0}: its output cannot be read: {1}",
+                                    M.Submission.Step, Exception.Message)});
+  }
   KASSAY_TRY(M.Dev.synchronize());
   return demandSettled(InPlace);
 }

@@ -2,7 +2,7 @@
 // element by element. It must stand to one sample of the reference as a second
 // does.
 
-#include "Match.h"
+#include "Comparison.h"
 #include "llvm/ADT/STLExtras.h"
 #include <cmath>
 
@@ -12,36 +12,89 @@ namespace kassay {
 static constexpr int64_t Blocks = 64, MinElements = 4 * Blocks;
 static constexpr double Sigmas = 6;
 
-static double meanOf(ArrayRef<double> Values) {
+namespace {
+
+using Table = std::vector<std::vector<double>>;
+
+double meanOf(ArrayRef<double> Values) {
   return llvm::sum_of(Values) / static_cast<double>(Values.size());
 }
 
-static Complaint compareStatistics(Match &M, const Tensor &First,
-                                   const Tensor &Second, const Tensor &Got) {
-  static constexpr const char *Names[] = {
-      "mean", "mean square", "share of zeros",
-      "mean distance from the reference's", "mean square distance from it"};
-  auto Actual = M.math().blockMeans(Got, First, Blocks);
-  auto Expected = M.math().blockMeans(Second, First, Blocks);
-  double Slack = std::max(10 * M.toleranceOf(First), 1e-3);
-  double Scale = std::sqrt(meanOf(Expected[1]));
-  const double Units[] = {Scale, Scale * Scale, 1, Scale,
-                          Slack * Scale * Scale};
-  for (auto [Name, Unit, A, E] : llvm::zip(Names, Units, Actual, Expected)) {
-    double Gap = meanOf(A) - meanOf(E), Squares = 0;
-    for (auto [X, Y] : llvm::zip(A, E))
-      Squares += (X - Y - Gap) * (X - Y - Gap);
-    double Allowed =
-        Sigmas * std::sqrt(Squares / (Blocks * (Blocks - 1))) + Slack * Unit;
-    // One wild element widens the scatter as much as it moves the mean.
-    bool IsWild = !(meanOf(Actual[1]) <= 100 * Scale * Scale + Slack);
-    if (IsWild || !(std::abs(Gap) <= Allowed))
-      return format("{0} is not distributed as the reference's: its {1} is "
-                    "{2:e3} for {3:e3} (tolerance {4:e1})",
-                    First.Name, Name, meanOf(A), meanOf(E), Allowed);
+/// How one statistic differs between two samples, part by part.
+struct Gap {
+  double Mean = 0, Scatter = 0, Largest = 0;
+
+  static Gap between(ArrayRef<double> A, ArrayRef<double> B) {
+    Gap Found = {meanOf(A) - meanOf(B)};
+    for (auto [X, Y] : llvm::zip(A, B)) {
+      Found.Scatter += std::pow(X - Y - Found.Mean, 2) / (Blocks - 1);
+      Found.Largest = std::max(Found.Largest, std::abs(X - Y));
+    }
+    Found.Scatter = std::sqrt(Found.Scatter);
+    Found.Mean = std::abs(Found.Mean);
+    return Found;
   }
-  return std::nullopt;
-}
+};
+
+class Statistics {
+public:
+  Statistics(Match &M, const Tensor &First, const Tensor &Second,
+             const Tensor &Got)
+      : M(M), First(First), Actual(M.math().blockMeans(Got, First, Blocks)),
+        Expected(M.math().blockMeans(Second, First, Blocks)),
+        Natural(Expected.size()) {}
+
+  /// A further sample of the reference shows how much chance can do.
+  void addControl(const Tensor &Control) {
+    Table Means = M.math().blockMeans(Control, First, Blocks);
+    for (auto [Most, A, E] : llvm::zip(Natural, Means, Expected)) {
+      Gap Seen = Gap::between(A, E);
+      Most = {std::max(Most.Mean, Seen.Mean),
+              std::max(Most.Scatter, Seen.Scatter),
+              std::max(Most.Largest, Seen.Largest)};
+    }
+  }
+
+  /// Where \p HasTails, one element can decide a statistic, and a few controls
+  /// may not show it. The submission's own scatter then counts too.
+  Complaint judge(bool HasTails) const {
+    static constexpr const char *Names[] = {
+        "mean", "mean square", "share of zeros",
+        "mean distance from the reference's", "mean square distance from it"};
+    double Slack = std::max(10 * M.toleranceOf(First), 1e-3);
+    double Scale = std::sqrt(meanOf(Expected[1]));
+    const double Units[] = {Scale, Scale * Scale, 1, Scale,
+                            Slack * Scale * Scale};
+    // A part of a small output may have no zero in one sample and some in
+    // another.
+    double Grain = 8.0 * Blocks / static_cast<double>(First.elements());
+    for (auto [Name, Unit, Chance, A, E] :
+         llvm::zip(Names, Units, Natural, Actual, Expected)) {
+      Gap Seen = Gap::between(A, E);
+      double Scatter = std::max(Chance.Scatter, HasTails ? Seen.Scatter : 0);
+      double Allowed = Sigmas * Scatter / std::sqrt(Blocks) + 3 * Chance.Mean +
+                       (Slack + Grain / Blocks) * Unit;
+      if (!(Seen.Mean <= Allowed))
+        return format("{0} is not distributed as the reference's: its {1} is "
+                      "{2:e3} for {3:e3} (tolerance {4:e1})",
+                      First.Name, Name, meanOf(A), meanOf(E), Allowed);
+      Allowed = Sigmas * Chance.Largest + (10 * Slack + Grain) * Unit;
+      if (!HasTails && Seen.Largest > Allowed)
+        return format("{0} is not distributed as the reference's: in one part "
+                      "its {1} is off by {2:e3} (tolerance {3:e1})",
+                      First.Name, Name, Seen.Largest, Allowed);
+    }
+    return std::nullopt;
+  }
+
+private:
+  Match &M;
+  const Tensor &First;
+  Table Actual, Expected;
+  std::vector<Gap> Natural;
+};
+
+} // namespace
 
 /// An output too small for statistics must lie near the reference's samples.
 static Expected<Complaint> compareSpread(Match &M, Dealer &Deals,
@@ -66,7 +119,7 @@ static Expected<Complaint> compareSpread(Match &M, Dealer &Deals,
 }
 
 Expected<Complaint> compareDistributions(Match &M, Dealer &Deals, Round &R) {
-  constexpr unsigned Controls = 3;
+  constexpr unsigned Controls = 12;
   Deals.detach(R.Wanted);
   KASSAY_LET(Second, Deals.again(M.Reference));
   Deals.detach(Second);
@@ -78,12 +131,13 @@ Expected<Complaint> compareDistributions(Match &M, Dealer &Deals, Round &R) {
         return Far;
       continue;
     }
-    Complaint Unlike = compareStatistics(M, First, Other, Got);
-    // Where one random number moves every element, the reference fails too.
-    for (unsigned I = 0; Unlike && I < Controls; ++I) {
+    Statistics Test(M, First, Other, Got);
+    Complaint Unlike;
+    for (unsigned I = 0; I == 0 || (Unlike && I < Controls); ++I) {
       KASSAY_LET(Control, Deals.again(M.Reference));
-      if (compareStatistics(M, First, Other, Control.Outputs[Index]))
-        KASSAY_TRY(compareSpread(M, Deals, R, Index).moveInto(Unlike));
+      Test.addControl(Control.Outputs[Index]);
+      Unlike = Test.judge(llvm::is_contained(
+          {Variation::Large, Variation::Heavy, Variation::Spiky}, R.Kind));
     }
     if (Unlike)
       return Unlike;

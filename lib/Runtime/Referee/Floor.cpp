@@ -2,7 +2,7 @@
 // take its outputs. The cache is cold at the start, but may keep what is
 // written.
 
-#include "Match.h"
+#include "Steps.h"
 #include "llvm/ADT/STLExtras.h"
 #include <random>
 

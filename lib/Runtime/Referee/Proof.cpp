@@ -1,7 +1,7 @@
 // Leaves out the submission's kernels. If they matter, the answer is then
 // neither in its output nor anywhere else in its memory.
 
-#include "Match.h"
+#include "Steps.h"
 #include "llvm/ADT/STLExtras.h"
 
 namespace kassay {

@@ -1,7 +1,7 @@
 // The timed calls. Each is a checked call too, and the models take turns, so
 // that a change of clock speed or temperature falls on both alike.
 
-#include "Match.h"
+#include "Steps.h"
 #include "llvm/ADT/STLExtras.h"
 #include <cmath>
 #include <random>

@@ -1,7 +1,7 @@
 // The untimed calls: the problem as it is declared, and then with other
 // parameters, other inputs and other addresses.
 
-#include "Match.h"
+#include "Steps.h"
 #include "llvm/ADT/STLExtras.h"
 
 namespace kassay {
@@ -71,11 +71,23 @@ private:
             .OnHost = IsAsUpstream && M.Job.Problem.ExactSeeds};
   }
 
+  /// Whether the reference has changed since it was built.
+  Expected<bool> hasState() {
+    KASSAY_LET(Traits, M.Reference.ask(Inspect()));
+    return Traits.Revision != Revision;
+  }
+
   Error noteUpstream(Round &R) {
     std::optional<Verdict> &Noted = M.Report.Seen.Upstream;
     // It does not seed again between the models.
     std::optional<Play> Other;
     if (M.IsRandom) {
+      // A further call would put a model with state out of step.
+      KASSAY_LET(Moved, hasState());
+      if (Moved) {
+        Noted = Verdict::Incorrect;
+        return Error::success();
+      }
       Deals.detach(R.Wanted);
       KASSAY_TRY(Deals.again(M.Reference).moveInto(Other));
     }
@@ -218,7 +230,7 @@ private:
   Expected<bool> submissionIsRandom() {
     Round R = next();
     KASSAY_TRY(Deals.play(R));
-    if (!R.Got)
+    if (!R.Got || compareStructure(R.Wanted.Outputs, R.Got->Outputs))
       return false;
     Deals.detach(*R.Got);
     R.Wanted = *R.Got;
@@ -247,14 +259,20 @@ private:
     }
     // A rate that is written into a kernel cannot be changed from outside.
     if (Wrong && !M.Built.Dropout) {
+      // Nor can one from which the constructor has derived a scale.
+      M.Built.ZeroAttributes = false;
+      KASSAY_TRY(rebuildAndTry(Weights).takeError());
+      M.Built.ZeroAttributes = true;
       KASSAY_TRY(submissionIsRandom().moveInto(M.Built.Dropout));
       if (M.Built.Dropout)
         KASSAY_TRY(Try().moveInto(Wrong));
     }
     // It may hold several in one tensor, which only an equal change can reach.
-    if (Wrong && llvm::any_of(Constants, [&](const ConstantParameter &C) {
-          return llvm::is_contained(Paired.UnpairedInReference, C.Name);
-        })) {
+    int64_t Undelivered = 0;
+    for (const ConstantParameter &C : Constants)
+      if (llvm::is_contained(Paired.UnpairedInReference, C.Name))
+        Undelivered += C.Elements;
+    if (Wrong && Undelivered > 0 && Undelivered <= Paired.UnpairedElements) {
       M.Built.Weights = Parameters::Shifted;
       KASSAY_LET(StillWrong, Try());
       if (!StillWrong && !IsUnfit)
@@ -304,8 +322,8 @@ private:
         continue;
       // A model that carries state from call to call is now out of step.
       R = {};
-      KASSAY_LET(Traits, M.Reference.ask(Inspect()));
-      if (Traits.Revision != Revision)
+      KASSAY_LET(Moved, hasState());
+      if (Moved)
         KASSAY_TRY(require(rebuildAndTry(Weights)));
     }
     return Error::success();

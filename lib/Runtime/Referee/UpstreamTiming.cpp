@@ -1,6 +1,6 @@
 // Timing as KernelBench does it: one input, no checks, and the player's word.
 
-#include "Match.h"
+#include "Steps.h"
 
 namespace kassay {
 

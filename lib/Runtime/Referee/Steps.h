@@ -1,0 +1,32 @@
+// The steps of a run, each of which has a file of its own.
+
+#ifndef KASSAY_LIB_RUNTIME_REFEREE_STEPS_H
+#define KASSAY_LIB_RUNTIME_REFEREE_STEPS_H
+
+#include "Comparison.h"
+
+namespace kassay {
+
+/// The untimed calls. A failure is a Ruled error.
+Error runTrials(Match &M, Dealer &Deals, Comparison &Judge);
+
+Expected<Timing> timeModels(Match &M, Dealer &Deals, Comparison &Judge);
+Expected<Timing> timeAsUpstream(Match &M, Dealer &Deals);
+/// Once the submission's player has gone: times the reference again if it was
+/// disturbed, and the baseline if that is another.
+Error timeBaselines(Match &M, Dealer &Deals, Timing &Timed);
+
+/// The least time in which the device can move the bytes that \p Sample must.
+double roughFloor(const Match &M, const Dealer &Deals, const Round &Sample);
+/// Fails if \p Timed is under the floor, less the inputs that do not matter.
+Error demandPossibleTime(Match &M, Dealer &Deals, Comparison &Judge,
+                         Timing &Timed);
+
+/// The submission is of no further use after this.
+Expected<ProofOfWork> proveWork(Match &M, Dealer &Deals, Comparison &Judge);
+
+Audit auditProblem(Framework &Torch, const AuditJob &Job);
+
+} // namespace kassay
+
+#endif
