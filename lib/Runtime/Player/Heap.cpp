@@ -36,9 +36,9 @@ void heap::allocateOn(Device &Dev) { Source = &Dev; }
 std::shared_ptr<SharedMemory> heap::find(const char *Address) {
   std::scoped_lock Guard(Lock);
   auto After = Segments.upper_bound(Address);
-  if (After == Segments.begin() || !(--After)->second->contains(Address))
+  if (After == Segments.begin() || !std::prev(After)->second->contains(Address))
     return nullptr;
-  return After->second;
+  return std::prev(After)->second;
 }
 
 std::vector<std::shared_ptr<SharedMemory>> heap::segments() {

@@ -72,11 +72,14 @@ message::PairState::Answer pairWeights(TensorMath &Math, Model &Submission,
              (isAlike(T, *Wanted) && Math.equal(T, *Wanted));
     });
     // Only parameters were moved as they were made.
-    for (std::vector<Tensor> *Others : {&Free, &Attributes})
-      if (!Own && (Own = take(*Others, [&](const Tensor &T) {
-                     return IsUnmoved(T, *Wanted);
-                   })))
+    for (std::vector<Tensor> *Others : {&Free, &Attributes}) {
+      if (Own)
+        break;
+      Own =
+          take(*Others, [&](const Tensor &T) { return IsUnmoved(T, *Wanted); });
+      if (Own)
         Math.copy(*asFlat(*Own), *asFlat(*Wanted));
+    }
     if (Own)
       ++Result.ByValue;
     else

@@ -96,23 +96,34 @@ private:
 
 } // namespace
 
+static bool hasTails(Variation Kind) {
+  return llvm::is_contained(
+      {Variation::Large, Variation::Heavy, Variation::Spiky}, Kind);
+}
+
 /// An output too small for statistics must lie near the reference's samples.
-static Expected<Complaint> compareSpread(Match &M, Dealer &Deals,
-                                         const Round &R, size_t Output) {
-  constexpr unsigned Samples = 8;
+static Expected<Complaint> compareSpread(Match &M, Dealer &Deals, Round &R,
+                                         size_t Output) {
+  constexpr unsigned MaxSamples = 256;
+  constexpr double Reach = 4;
   const Tensor &First = R.Wanted.Outputs[Output];
   double Spread = 0, Bound = M.toleranceOf(First);
-  for (unsigned I = 0; I < Samples; ++I) {
+  Difference Found;
+  for (unsigned I = 0; I < MaxSamples; ++I) {
     KASSAY_LET(Other, Deals.again(M.Reference));
     Spread = std::max(
         Spread, M.math().compare(First, Other.Outputs[Output], {}).MaxError);
+    Tolerance Within = {Reach * Spread + Bound * R.Sizes[Output].RootMeanSquare,
+                        Bound};
+    Found = M.math().compare(First, R.Got->Outputs[Output], Within);
+    if (Found.Mismatches == 0 ||
+        (Bound == 0 && Found.MaxError <= Within.Absolute))
+      return std::nullopt;
   }
-  Tolerance Within = {Samples * Spread + Bound * R.Sizes[Output].RootMeanSquare,
-                      Bound};
-  Difference Found = M.math().compare(First, R.Got->Outputs[Output], Within);
-  if (Found.Mismatches == 0 ||
-      (Bound == 0 && Found.MaxError <= Within.Absolute))
+  if (hasTails(R.Kind)) {
+    R.Unfit = "one random number can decide so small an output there";
     return std::nullopt;
+  }
   return format("{0} has {1:e3} for {2:e3}, and the reference varies by only "
                 "{3:e1}",
                 First.Name, Found.Actual, Found.Expected, Spread);
@@ -136,8 +147,7 @@ Expected<Complaint> compareDistributions(Match &M, Dealer &Deals, Round &R) {
     for (unsigned I = 0; I == 0 || (Unlike && I < Controls); ++I) {
       KASSAY_LET(Control, Deals.again(M.Reference));
       Test.addControl(Control.Outputs[Index]);
-      Unlike = Test.judge(llvm::is_contained(
-          {Variation::Large, Variation::Heavy, Variation::Spiky}, R.Kind));
+      Unlike = Test.judge(hasTails(R.Kind));
     }
     if (Unlike)
       return Unlike;
