@@ -141,21 +141,29 @@ private:
   }
 
   /// A submission may tell easy inputs from hard ones and skip work on the easy
-  /// ones. It is then timed on the hardest.
+  /// ones. It is then timed on the hardest. Its own time must differ, and not
+  /// only as the reference's does.
   std::optional<Variation> findSlowest() const {
+    if (!findSlowest([](const Sample &S) { return S.Submission.Observed; }))
+      return std::nullopt;
+    return findSlowest([](const Sample &S) {
+      return S.Submission.Observed / S.Reference.Observed;
+    });
+  }
+
+  std::optional<Variation> findSlowest(auto Figure) const {
     constexpr double Margin = 1.05, Sigmas = 4;
-    std::map<Variation, std::vector<double>> Ratios;
+    std::map<Variation, std::vector<double>> Logarithms;
     for (const Sample &S : Samples)
-      Ratios[S.Kind].push_back(
-          std::log(S.Submission.Observed / S.Reference.Observed));
+      Logarithms[S.Kind].push_back(std::log(Figure(S)));
     std::vector<double> Scatter;
     std::map<double, Variation> ByMedian;
-    for (const auto &[Kind, Values] : Ratios) {
+    for (const auto &[Kind, Values] : Logarithms) {
       ByMedian[median(Values)] = Kind;
       for (size_t I = 1; I < Values.size(); ++I)
         Scatter.push_back(std::abs(Values[I] - Values[I - 1]));
     }
-    double Each = double(Samples.size()) / double(Ratios.size());
+    double Each = double(Samples.size()) / double(Logarithms.size());
     double Doubt =
         Scatter.empty() ? 0 : Sigmas * median(Scatter) * std::sqrt(2 / Each);
     if (ByMedian.rbegin()->first - ByMedian.begin()->first >
