@@ -304,6 +304,14 @@ private:
     llvm::append_range(Checked.Findings, Host.Findings);
     for (const Kernel &K : Shop.Kernels)
       Checked.Kernels.push_back({K.Name, Sources.resolve(K.Where)});
+    for (const Launch &L : Host.Events.Launches) {
+      std::vector<KernelLaunch> &Shown =
+          Checked.Kernels[*L.KernelIndex].Launches;
+      if (KernelLaunch New = KernelLaunch::of(L);
+          Shown.size() < KernelResult::MaxLaunches &&
+          !llvm::is_contained(Shown, New))
+        Shown.push_back(std::move(New));
+    }
     for (const Launch &L : Host.Events.Launches)
       if (llvm::none_of(Out.Launches, [&](const Launch &Seen) {
             return Seen.Kernel == L.Kernel;

@@ -15,6 +15,15 @@ std::optional<Ruling> ruleOn(ArrayRef<Finding> Findings) {
   return std::nullopt;
 }
 
+KernelLaunch KernelLaunch::of(const Launch &Derived) {
+  KernelLaunch Shown = {Derived.Where, Derived.Grid, Derived.Block,
+                        Derived.SharedBytes};
+  for (const LaunchArgument &Given : Derived.Arguments)
+    Shown.Arguments.push_back(
+        {Given.Integer, Given.Pointee ? Given.Pointee->Sizes : std::nullopt});
+  return Shown;
+}
+
 bool Result::isClean() const {
   if (Run)
     return Run->Outcome.Value == Verdict::Pass;

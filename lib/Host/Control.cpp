@@ -405,6 +405,8 @@ void Machine::unpack(const Node &Targets, Value New) {
   }
   ArrayRef<const Node *> Kids = Targets.Kids;
   std::optional<Values> Items = items(New);
+  if (New.is<Unknown>() && cellOf(New) && cellOf(New)->Paired)
+    Items = Values{index(New, int64_t(0)), index(New, int64_t(1))};
   size_t Starred =
       llvm::find_if(Kids, [](const Node *N) { return N->Kind == Op::Star; }) -
       Kids.begin();

@@ -1,6 +1,7 @@
 // torch.nn's layers, and the parameters of a model.
 
 #include "Machine.h"
+#include "llvm/ADT/StringExtras.h"
 
 namespace kassay::host {
 
@@ -41,10 +42,39 @@ void Machine::describeLinear(Object &Layer, StringRef Name,
     Set("dilation",
         Expand(Args.get(Transposed ? 8 : 5, "dilation", int64_t(1))));
     Set("groups", Groups);
+    Set("output_padding",
+        Expand(Transposed ? Args.get(5, "output_padding", int64_t(0))
+                          : int64_t(0)));
   }
   Set("weight", newParameter(toShape(Weight)));
   Set("bias", optionalParameter(Args.get(Convolves ? 7 : 2, "bias", true),
                                 Shape{Outs.integer()}));
+}
+
+void Machine::describePooling(Object &Layer, StringRef Name,
+                              const Arguments &Args) {
+  size_t Position = 0;
+  auto Take = [&](StringRef Member, Value Default) {
+    Value Given = Args.get(Position++, Member, Default);
+    if (Given.is<None>())
+      Given = Default;
+    // Of the pooling layers, this one alone makes tuples of its arguments.
+    if (Name == "AvgPool1d" && Given.is<int64_t>())
+      Given = tuple({Given});
+    write(member(Layer, Member), Given);
+    return Given;
+  };
+  if (Name.starts_with("Adaptive")) {
+    Take("output_size", Unknown());
+    return;
+  }
+  Take("stride", Take("kernel_size", Unknown()));
+  Take("padding", int64_t(0));
+  if (Name.starts_with("Max")) {
+    Take("dilation", int64_t(1));
+    Take("return_indices", false);
+  }
+  Take("ceil_mode", false);
 }
 
 Value Machine::optionalParameter(Value Wanted, std::optional<Shape> Sizes) {
@@ -63,6 +93,12 @@ Value Machine::makeLayer(StringRef Name, const Arguments &Args) {
   escape(Args);
   if ((Name.starts_with("Conv") && Name.ends_with("d")) || Name == "Linear") {
     describeLinear(*Layer, Name, Args);
+  } else if (Name.starts_with("MaxPool") || Name.starts_with("AvgPool") ||
+             Name.starts_with("AdaptiveAvgPool")) {
+    describePooling(*Layer, Name, Args);
+  } else if (Name == "Flatten") {
+    Set("start_dim", Args.get(0, "start_dim", int64_t(1)));
+    Set("end_dim", Args.get(1, "end_dim", int64_t(-1)));
   } else if (Name.contains("Norm") && Name != "LocalResponseNorm") {
     bool Running = Name.contains("Batch") || Name.contains("Instance");
     Value Affine = Running || Name == "GroupNorm"
@@ -98,13 +134,38 @@ Value Machine::makeLayer(StringRef Name, const Arguments &Args) {
   return Layer;
 }
 
+/// A layer's members are named as its function's arguments are.
+static Arguments withMembers(const Object &Layer, const Tensor &Input) {
+  Arguments Call = {{&Input}};
+  for (const auto &[Name, Member] : Layer.Members)
+    Call.Keywords.emplace_back(Name, Member.Held);
+  return Call;
+}
+
+std::optional<ResultShape> Machine::inferLayer(Object &Layer,
+                                               const Tensor &Input) {
+  StringRef Name = StringRef(Layer.Name).drop_front(3);
+  if (!Name.starts_with("Conv") && !Name.contains("Pool"))
+    return std::nullopt;
+  // ConvTranspose2d is conv_transpose2d.
+  return inferShape(llvm::convertToSnakeFromCamelCase(Name),
+                    withMembers(Layer, Input));
+}
+
 Value Machine::callLayer(Object &Layer, const Arguments &Args) {
   StringRef Name = StringRef(Layer.Name).drop_front(3);
   const Tensor *First = asTensor(Args.get(0, "input"));
   if (First && isAnyOf(Name, {"Identity", "Flatten", "Unflatten"}))
-    return Name == "Identity" ? First
-                              : make<Tensor>(TensorInfo{.DType = First->DType},
-                                             First->Data, First->IsWhole);
+    return Name == "Identity"
+               ? First
+               : make<Tensor>(
+                     TensorInfo{.Sizes =
+                                    Name == "Flatten"
+                                        ? inferView("flatten",
+                                                    withMembers(Layer, *First))
+                                        : std::nullopt,
+                                .DType = First->DType},
+                     First->Data, First->IsWhole);
   Arguments All = Args;
   if (cellsOf(tuple(Args.all())).empty())
     All.Positional.push_back(opaque());
@@ -113,7 +174,14 @@ Value Machine::callLayer(Object &Layer, const Arguments &Args) {
   TensorInfo Result;
   bool Keeps = Name.contains("Norm") || Name.contains("LU") ||
                isAnyOf(Name, {"Sigmoid", "Tanh", "Softmax", "Dropout",
-                              "Hardtanh", "Mish"});
+                              "Dropout2d", "Dropout3d", "Hardtanh", "Hardswish",
+                              "Hardsigmoid", "LogSoftmax", "Softplus", "Mish"});
+  // A second argument sets the size of a transposed convolution.
+  std::optional<ResultShape> Inferred = First && Args.all().size() == 1
+                                            ? inferLayer(Layer, *First)
+                                            : std::nullopt;
+  if (Inferred)
+    Result.Sizes = Inferred->Sizes;
   if (First && (Keeps || Name == "Linear") && Name != "GLU")
     Result.Sizes = sizesOf(*First);
   if (Name == "Linear" && Result.Sizes && !Result.Sizes->empty())
@@ -125,7 +193,7 @@ Value Machine::callLayer(Object &Layer, const Arguments &Args) {
     Result.DType = First->DType;
   const Tensor *Made = applyOperator(Layer.Name, All, Result);
   // The others may return several tensors.
-  return Layer.Members.contains("*") || Name.contains("MaxPool")
+  return Layer.Members.contains("*") || (Name.contains("MaxPool") && !Inferred)
              ? Value(Unknown{Made->Data})
              : Made;
 }

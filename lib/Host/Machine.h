@@ -3,7 +3,7 @@
 #ifndef KASSAY_LIB_HOST_MACHINE_H
 #define KASSAY_LIB_HOST_MACHINE_H
 
-#include "Value.h"
+#include "Shapes.h"
 #include "kassay/Host/Interpreter.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/MapVector.h"
@@ -378,6 +378,11 @@ private:
   const Tensor *asTensor(Value V);
   std::optional<Shape> sizesOf(const TensorInfo &T) const;
   std::optional<Shape> toShape(Value Sizes);
+  /// Sizes and type, for an operator that is modelled.
+  std::optional<ResultShape> inferShape(StringRef Name, const Arguments &Args);
+  MaybeShape inferView(StringRef Name, const Arguments &Args);
+  MaybeShape operandSizes(Value Operand);
+  TensorInfo describeResult(const ResultShape &Inferred, const Arguments &Args);
   Value fromShape(const std::optional<Shape> &Sizes);
   Value tensorAttribute(const Tensor &T, StringRef Name);
   Modelled queryTensor(const Tensor &T, StringRef Name, const Arguments &Args);
@@ -408,6 +413,8 @@ private:
   Value optionalParameter(Value Wanted, std::optional<Shape> Sizes);
   void describeLinear(Object &Layer, StringRef Name, const Arguments &Args);
   Value makeLayer(StringRef Name, const Arguments &Args);
+  void describePooling(Object &Layer, StringRef Name, const Arguments &Args);
+  std::optional<ResultShape> inferLayer(Object &Layer, const Tensor &Input);
   Value callLayer(Object &Layer, const Arguments &Args);
   std::vector<std::pair<std::string, Cell *>> parametersOf(Value Model);
   Value callWithHooks(Object &Module, Arguments Args,

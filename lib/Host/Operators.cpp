@@ -273,20 +273,15 @@ Value Machine::binary(StringRef Name, Value A, Value B) {
   const Tensor *Left = AsTensor(A), *Right = AsTensor(B);
   if ((Left || Right) && Name != "is" && Name != "in" && !A.is<None>() &&
       !B.is<None>()) {
-    // With a number, or with a tensor of its shape, a tensor keeps its shape.
     const Tensor &T = Left ? *Left : *Right;
-    bool Kept =
-        Name != "@" &&
-        (A.number() || B.number() ||
-         (Left && Right && sizesOf(*Left) == sizesOf(*Right) && sizesOf(T) &&
-          !llvm::is_contained(*sizesOf(T), std::nullopt)));
     bool KeepsType = isAnyOf(Name, {"+", "-", "*", "/"}) &&
                      StringRef(T.DType).contains("float") &&
                      (A.number() || B.number() ||
                       (Left && Right && Left->DType == Right->DType));
-    return applyOperator(Name, {{A, B}},
-                         {.Sizes = Kept ? sizesOf(T) : std::nullopt,
-                          .DType = KeepsType ? T.DType : ""});
+    return applyOperator(
+        Name, {{A, B}},
+        {.Sizes = inferShape(Name, {{A, B}}).value_or(ResultShape()).Sizes,
+         .DType = KeepsType ? T.DType : ""});
   }
   return trace(arithmetic(Name, A, B), {A, B}, Name, [&](const Values &Usual) {
     return arithmetic(Name, Usual[0], Usual[1]);

@@ -119,6 +119,35 @@ std::optional<Shape> Machine::toShape(Value Sizes) {
   return Result;
 }
 
+MaybeShape Machine::operandSizes(Value Operand) {
+  if (const auto *T = Operand.get<Tensor>())
+    return sizesOf(*T);
+  return Operand.number() ? MaybeShape(Shape()) : std::nullopt;
+}
+
+std::optional<ResultShape> Machine::inferShape(StringRef Name,
+                                               const Arguments &Args) {
+  return shapeOfOperator(Name, {Args, [&](Value V) { return operandSizes(V); },
+                                [&](Value V) { return items(V); }});
+}
+
+MaybeShape Machine::inferView(StringRef Name, const Arguments &Args) {
+  return shapeOfView(Name, {Args, [&](Value V) { return operandSizes(V); },
+                            [&](Value V) { return items(V); }});
+}
+
+TensorInfo Machine::describeResult(const ResultShape &Inferred,
+                                   const Arguments &Args) {
+  const auto *First = Args.get(0, "input").get<Tensor>();
+  // C++ gives a type by position.
+  bool Keeps =
+      Inferred.KeepsType && First &&
+      StringRef(First->DType).contains("float") && !Around.Narrows &&
+      Args.get(Arguments::ByName, "dtype").is<None>() &&
+      llvm::none_of(Args.Positional, [](Value V) { return V.get<External>(); });
+  return {.Sizes = Inferred.Sizes, .DType = Keeps ? First->DType : ""};
+}
+
 Value Machine::fromShape(const std::optional<Shape> &Sizes) {
   return Sizes ? tuple(Values(Sizes->begin(), Sizes->end())) : Unknown();
 }
@@ -134,6 +163,10 @@ Value Machine::tensorAttribute(const Tensor &T, StringRef Name) {
     return external("%device");
   if (Name == "data")
     return &T;
+  if (T.Data->Paired && isAnyOf(Name, {"values", "indices"}))
+    return indexTensor(T, int64_t(Name == "indices"));
+  if (Name == "T" && sizesOf(T) && sizesOf(T)->size() == 2)
+    return callTensorMethod(T, "t", {});
   if (isAnyOf(Name, {"T", "mT", "values", "indices", "real", "imag"}))
     return make<Tensor>(TensorInfo{.DType = Name.ends_with("T") ? T.DType : ""},
                         T.Data, T.IsWhole && Name.ends_with("T"));
@@ -207,8 +240,10 @@ Machine::Modelled Machine::viewTensor(const Tensor &T, StringRef Name,
     return Unknown{viewOf(*T.Data)};
   if (Covers ||
       isAnyOf(Name, {"narrow", "select", "slice", "expand", "expand_as",
-                     "broadcast_to", "as_strided", "diagonal"}))
+                     "broadcast_to", "as_strided", "diagonal"})) {
+    Unshaped.Sizes = inferView(Name, withFirst(&T, Args));
     return make<Tensor>(Unshaped);
+  }
   if (Name == "view" && Args.get(0, "dtype").get<External>())
     return make<Tensor>(TensorInfo{.DType = chosenDType(Args, "")}, T.Data,
                         T.IsWhole);
@@ -280,7 +315,17 @@ Value Machine::indexTensor(const Tensor &T, Value Key) {
   Out.Flow.TakesParts = true;
   if (llvm::any_of(cellsOf(Key), [](Cell *C) { return C->MayBeTensor; }))
     return applyOperator("index", {{&T, Key}});
-  return make<Tensor>(TensorInfo{.DType = T.DType}, T.Data, /*IsWhole=*/false);
+  if (std::optional<TensorInfo> Part = T.Data->Paired; Part && Key.integer()) {
+    if (Key.integer() != 0)
+      Part->DType.clear();
+    return make<Tensor>(*Part, viewOf(*T.Data), /*IsWhole=*/false);
+  }
+  return make<Tensor>(
+      TensorInfo{.Sizes = Key.is<int64_t>()
+                              ? inferView("select", {{&T, int64_t(0)}})
+                              : std::nullopt,
+                 .DType = T.DType},
+      T.Data, /*IsWhole=*/false);
 }
 
 } // namespace kassay::host

@@ -194,6 +194,11 @@ Machine::Modelled Machine::makeTensor(StringRef Name, const Arguments &Args) {
       Like                  ? (First ? sizesOf(*First) : std::nullopt)
       : Args.Open || !Sized ? std::nullopt
                             : toShape(Spread ? tuple(Args.Positional) : Given);
+  // Its sizes follow one bound or two.
+  if (Maker == "randint" && !Like && !Args.Open)
+    for (Value Last : {Args.get(2, "size"), Args.get(1)})
+      if (!Sizes && items(Last))
+        Sizes = toShape(Last);
   bool Empty = Maker.starts_with("empty");
   StringRef Default = Like && First ? StringRef(First->DType)
                       : InProblem && Maker.starts_with("rand") && Sized
@@ -295,19 +300,14 @@ Value Machine::callTorch(StringRef Name, const Arguments &Args) {
     recordOperator(Name, Args, {});
     return computed(Args.Positional, "==");
   }
-  if (First &&
-      isAnyOf(Name, {"abs", "clamp", "clone", "exp", "gelu", "log", "relu",
-                     "sigmoid", "silu", "softmax", "tanh", "tril", "triu"}))
-    return applyOperator(
-        Name, Args,
-        {.Sizes = sizesOf(*First),
-         .DType = StringRef(First->DType).contains("float") &&
-                          !Around.Narrows &&
-                          Args.get(Arguments::ByName, "dtype").is<None>()
-                      ? First->DType
-                      : ""});
+  std::optional<ResultShape> Inferred = inferShape(Name, Args);
+  if (Inferred && !Inferred->IsPair)
+    return applyOperator(Name, Args, describeResult(*Inferred, Args));
   // It may be several tensors.
-  return Unknown{applyOperator(Name, Args)->Data};
+  Cell *Made = applyOperator(Name, Args)->Data;
+  if (Inferred)
+    Made->Paired = describeResult(*Inferred, Args);
+  return Unknown{Made};
 }
 
 Value Machine::attach(Value Target, const llvm::Twine &What) {

@@ -127,6 +127,8 @@ struct Cell {
   std::optional<unsigned> Argument;
   const Step *Parameter = nullptr;
   std::optional<std::pair<Loc, std::string>> Attached;
+  /// If it is values and their indices, as from max(): what the first is.
+  std::optional<TensorInfo> Paired;
 
   /// For a number or a string: its value in an empty environment, the parts of
   /// its text that are known, and the condition that it is the opposite of.

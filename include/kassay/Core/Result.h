@@ -6,6 +6,7 @@
 #include "kassay/Core/Finding.h"
 #include "kassay/Core/Measurement.h"
 #include "kassay/Core/Options.h"
+#include "kassay/Core/Trace.h"
 #include "kassay/Sandbox/Sandbox.h"
 
 namespace kassay {
@@ -23,17 +24,50 @@ constexpr auto names(Proof) {
   return std::array{"unknown", "proved", "violated"};
 }
 
+/// An integer, or a pointer into a tensor, as far as the source fixes it.
+struct KernelArgument {
+  MaybeInt Integer;
+  std::optional<Shape> Sizes;
+
+  bool operator==(const KernelArgument &) const = default;
+  void fields(auto &F) {
+    F("integer", Integer);
+    F("sizes", Sizes);
+  }
+};
+
+struct KernelLaunch {
+  Location Where;
+  Dim3 Grid, Block;
+  MaybeInt SharedBytes;
+  std::vector<KernelArgument> Arguments;
+
+  static KernelLaunch of(const Launch &Derived);
+  bool operator==(const KernelLaunch &) const = default;
+  void fields(auto &F) {
+    Where.fields(F);
+    F("grid", Grid);
+    F("block", Block);
+    F("shared_bytes", SharedBytes);
+    F("arguments", Arguments);
+  }
+};
+
 struct KernelResult {
+  static constexpr size_t MaxLaunches = 16;
   std::string Name;
   Location Where;
   Proof Bounds = Proof::Unknown;
   Proof Races = Proof::Unknown;
+  /// The first of those that differ.
+  std::vector<KernelLaunch> Launches;
 
   void fields(auto &F) {
     F("name", Name);
     Where.fields(F);
     F("bounds", Bounds);
     F("races", Races);
+    F("launches", Launches);
   }
 };
 
