@@ -69,7 +69,7 @@ Value Machine::index(Value Base, Value Key) {
   if (const auto *Target = Base.get<Kernel>())
     return make<Kernel>(Target->Index, Target->Code, Key);
   if (Triton && !contents(Base))
-    return Base;
+    return tritonIndex(Base, Key);
   if (const Tensor *T = asTensor(Base))
     return indexTensor(*T, Key);
   if (const auto *Library = Base.get<External>())

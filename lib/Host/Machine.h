@@ -362,6 +362,7 @@ private:
   Value symbol(StringRef Name);
 
   // Triton.cpp
+  Value tritonIndex(Value Block, Value Key);
   Value launchTriton(const Kernel &Callee, const Arguments &Args);
   Value callTriton(StringRef Name, const Arguments &Args);
   Value tritonArithmetic(StringRef Name, Value A, Value B);

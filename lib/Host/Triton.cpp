@@ -21,9 +21,10 @@ struct TritonLaunch {
   llvm::DenseSet<const Cell *> Indices;
   /// Blocks that are worked out from such indices and from arguments alone.
   llvm::DenseSet<const Cell *> Plain;
-  /// A bound on the addresses in one block, and the stores of one program to
-  /// each operand.
-  double Lanes = 1;
+  /// The product and the largest of the ranges, and the most axes of a block.
+  /// One range may serve several axes.
+  double Lanes = 1, Widest = 1, Axes = 1;
+  /// The stores of one program to each operand.
   std::map<unsigned, double> Stores;
   /// The loops of unknown length, and the undecided branches, around the launch
   /// itself.
@@ -38,9 +39,11 @@ struct TritonLaunch {
         Effect.Reads.push_back(Loads[Block].first);
     for (KernelEffect::Output &Written : Effect.Writes) {
       const auto *T = Operands[*Written.To.Argument].get<Pointer>();
-      double Bytes = T && Written.Sure ? Lanes * Stores[*Written.To.Argument] *
-                                             bitsOf(T->Into.DType) / 8
-                                       : HUGE_VAL;
+      double Bytes = T && Written.Sure
+                         ? std::max(Lanes, std::pow(Widest, Axes)) *
+                               Stores[*Written.To.Argument] *
+                               bitsOf(T->Into.DType) / 8
+                         : HUGE_VAL;
       for (unsigned Axis = 0; Axis < 3; ++Axis)
         Bytes *= Grid[Axis] ? double(*Grid[Axis]) : HUGE_VAL;
       if (Bytes > 0 && Bytes < 1e18)
@@ -169,14 +172,17 @@ Value Machine::callTriton(StringRef Name, const Arguments &Args) {
       (isAddress(First) && (Name.contains("load") || Name == "gather")))
     return tritonLoad(First);
   if (Name == "arange" || Name == "program_id") {
-    if (Name == "arange")
-      Triton->Lanes *= Args.get(1, "end").number().value_or(HUGE_VAL);
+    if (Name == "arange") {
+      double Length = Args.get(1, "end").number().value_or(HUGE_VAL);
+      Triton->Lanes *= Length;
+      Triton->Widest = std::max(Triton->Widest, Length);
+    }
     Value Made = tritonBlock();
     Triton->Indices.insert(cellOf(Made));
     return Made;
   }
-  // The elements are no longer the tensor's.
-  if (Name == "pointer_type")
+  // The elements are no longer the tensor's, or the axes are not counted.
+  if (isAnyOf(Name, {"pointer_type", "expand_dims", "reshape", "view"}))
     Triton->Lanes = HUGE_VAL;
   if (Name.starts_with("atomic_")) {
     tritonStore(First, Unknown());
@@ -266,6 +272,12 @@ Value Machine::launchTriton(const Kernel &Callee, const Arguments &Args) {
   if (Exit == Flow::Next)
     applyEffect(Made.Kernel, Current.Effect, Current.Operands, Grid);
   return None();
+}
+
+Value Machine::tritonIndex(Value Block, Value Key) {
+  Triton->Axes =
+      std::max(Triton->Axes, double(items(Key).value_or(Values(2)).size()));
+  return Block;
 }
 
 } // namespace kassay::host
