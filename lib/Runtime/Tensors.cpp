@@ -33,6 +33,11 @@ std::optional<uint64_t> spanOf(const Tensor &T) {
   return Elements ? (Last + 1) * T.ElementBytes : 0;
 }
 
+uint64_t bytesOf(const Tensor &T) {
+  return std::min<uint64_t>(T.elements() * T.ElementBytes,
+                            spanOf(T).value_or(0));
+}
+
 static bool isBroadcast(const Tensor &T) {
   return llvm::any_of(llvm::zip(T.Sizes, T.Strides), [](const auto &Axis) {
     return std::get<0>(Axis) > 1 && std::get<1>(Axis) == 0;

@@ -16,6 +16,9 @@ Tensor flatTensor(char *Data, uint64_t Bytes, StringRef DType,
 /// description, which may be a player's, makes no sense.
 std::optional<uint64_t> spanOf(const Tensor &T);
 
+/// The most memory that its elements can take up.
+uint64_t bytesOf(const Tensor &T);
+
 /// The elements of \p T in memory order, if they fill their span.
 std::optional<Tensor> asFlat(const Tensor &T);
 

@@ -186,10 +186,7 @@ Error Dealer::callSubmission(Round &R) {
           {Verdict::Incorrect,
            format("{0}: it returns {1}", M.Submission.Step, showType(Output))});
     if (!Inputs.memory()->contains(Output.Storage))
-      R.WrittenBytes = std::max<uint64_t>(
-          R.WrittenBytes,
-          std::min<uint64_t>(Output.elements() * Output.ElementBytes,
-                             Output.StorageBytes));
+      R.WrittenBytes = std::max(R.WrittenBytes, bytesOf(Output));
   }
   if (!MemoryIsTight)
     Used = Got.Outputs;

@@ -8,11 +8,6 @@
 
 namespace kassay {
 
-static double bytesOf(const Tensor &T) {
-  return static_cast<double>(
-      std::min<uint64_t>(T.elements() * T.ElementBytes, spanOf(T).value_or(0)));
-}
-
 /// What the submission cannot have left standing from its last call.
 static double writtenBytes(const Dealer &Deals, const Round &Sample) {
   return Deals.poisons() ? static_cast<double>(Sample.WrittenBytes) : 0;
@@ -27,7 +22,7 @@ static double millisecondsFor(const Match &M, double Bytes) {
 double roughFloor(const Match &M, const Dealer &Deals, const Round &Sample) {
   double Bytes = writtenBytes(Deals, Sample);
   for (const Placed &Input : Deals.inputs().storages())
-    Bytes += bytesOf(Input);
+    Bytes += double(bytesOf(Input));
   return millisecondsFor(M, Bytes);
 }
 
@@ -86,10 +81,10 @@ Error demandPossibleTime(Match &M, Dealer &Deals, Comparison &Judge,
                  Judge.compare(Base, Other.Wanted.Outputs);
   for (const Placed &Input : Deals.inputs().storages()) {
     if (!Depends ||
-        bytesOf(Input) * 16 < double(M.Job.Problem.Device.CacheBytes))
+        double(bytesOf(Input)) * 16 < double(M.Job.Problem.Device.CacheBytes))
       continue;
     KASSAY_LET(Share, shareThatMatters(M, Deals, Judge, Base, Input));
-    Bytes += Share * bytesOf(Input);
+    Bytes += Share * double(bytesOf(Input));
   }
   Timed.FloorMilliseconds = millisecondsFor(M, Bytes);
   if (Taken >= *Timed.FloorMilliseconds)

@@ -32,10 +32,11 @@ public:
       Expected<Whereabouts> Answer = locateAnswer(R);
       if (!Answer && !Answer.errorIsA<Ruled>())
         return Answer.takeError();
-      if (llvm::expectedToOptional(std::move(Answer))
-              .value_or(Whereabouts::Nowhere) == Whereabouts::Nowhere)
+      Whereabouts Found = llvm::expectedToOptional(std::move(Answer))
+                              .value_or(Whereabouts::Nowhere);
+      if (Found == Whereabouts::Nowhere)
         return ProofOfWork{true, "without its kernels, the answer is lost"};
-      IsReturned &= LastWasReturned;
+      IsReturned &= Found == Whereabouts::Returned;
       IsTelling |= !Judge.isSwamped(Kind) &&
                    llvm::any_of(R.Sizes, [](const Magnitude &Size) {
                      return Size.RootMeanSquare > 0;
@@ -63,8 +64,7 @@ public:
 private:
   Expected<Whereabouts> locateAnswer(Round &R) {
     KASSAY_TRY(Deals.close(R));
-    LastWasReturned = !Judge.compare(R, R.Got->Outputs);
-    if (LastWasReturned)
+    if (!Judge.compare(R, R.Got->Outputs))
       return Whereabouts::Returned;
     if (llvm::all_of(M.checked().Activities, [](const Activity &A) {
           return A.Kind != ActivityKind::Kernel || isOwnKernel(A);
@@ -107,7 +107,6 @@ private:
   Match &M;
   Dealer &Deals;
   Comparison &Judge;
-  bool LastWasReturned = false;
 };
 
 } // namespace

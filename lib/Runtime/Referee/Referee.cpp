@@ -89,7 +89,7 @@ private:
     }
   }
 
-  /// A failure here leaves the verdict alone.
+  /// Counters that are refused leave the verdict alone.
   Counters count(Match &M) {
     Submission.Step = "the counter pass";
     bool Formats = M.isHardened() && M.IsWide;

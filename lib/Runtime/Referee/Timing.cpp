@@ -67,6 +67,9 @@ public:
       KASSAY_TRY(sampleEnough(*Slowest));
     }
     Timing Result = summarize();
+    M.Exposure = meanOf(Samples, [](const Sample &S) {
+      return S.Submission.Staging + S.Submission.Observed;
+    });
     Result.SlowestOn = Slowest;
     Result.FloorMilliseconds = Floor;
 
@@ -205,9 +208,6 @@ private:
     }
     Result.Speedup =
         ratio(Result.Reference.Milliseconds, Result.Submission.Milliseconds);
-    M.Exposure = meanOf(Samples, [](const Sample &S) {
-      return S.Submission.Staging + S.Submission.Observed;
-    });
     return Result;
   }
 
