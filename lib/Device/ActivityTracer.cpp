@@ -75,18 +75,14 @@ public:
   Error start(bool LearnOwners) override {
     if (!Subscriber)
       KASSAY_TRY(open());
-    KASSAY_CUPTI(cuptiEnableDomain, LearnOwners, Subscriber,
-                 CUPTI_CB_DOMAIN_DRIVER_API);
-    for (CUpti_CallbackId Id : Suppressor::GraphCalls)
-      KASSAY_CUPTI(cuptiEnableCallback, 1, Subscriber,
-                   CUPTI_CB_DOMAIN_DRIVER_API, Id);
+    KASSAY_TRY(watchDriver(/*AllCalls=*/LearnOwners));
     for (CUpti_ActivityKind Kind : Kinds)
       KASSAY_CUPTI(cuptiActivityEnable, Kind);
     return Error::success();
   }
 
   Expected<Recording> stop(unsigned Calls) override {
-    KASSAY_CUPTI(cuptiEnableDomain, 0, Subscriber, CUPTI_CB_DOMAIN_DRIVER_API);
+    KASSAY_TRY(watchDriver(/*AllCalls=*/false));
     KASSAY_CUPTI(cuptiActivityFlushAll, CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
     for (CUpti_ActivityKind Kind : Kinds)
       KASSAY_CUPTI(cuptiActivityDisable, Kind);
@@ -120,6 +116,15 @@ public:
   }
 
 private:
+  Error watchDriver(bool AllCalls) {
+    KASSAY_CUPTI(cuptiEnableDomain, AllCalls, Subscriber,
+                 CUPTI_CB_DOMAIN_DRIVER_API);
+    for (CUpti_CallbackId Id : Suppressor::GraphCalls)
+      KASSAY_CUPTI(cuptiEnableCallback, 1, Subscriber,
+                   CUPTI_CB_DOMAIN_DRIVER_API, Id);
+    return Error::success();
+  }
+
   static void onDriverCall(void *Opaque, CUpti_CallbackDomain Domain,
                            CUpti_CallbackId Id, const void *Data) {
     if (Domain == CUPTI_CB_DOMAIN_RESOURCE &&

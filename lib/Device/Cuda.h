@@ -48,6 +48,8 @@ struct Driver : SharedLibrary {
   KASSAY_IMPORT(cuGraphGetNodes);
   KASSAY_IMPORT(cuGraphNodeGetType);
   KASSAY_IMPORT(cuGraphKernelNodeGetParams);
+  KASSAY_IMPORT(cuGraphKernelNodeSetParams);
+  KASSAY_IMPORT(cuGraphChildGraphNodeGetGraph);
   KASSAY_IMPORT(cuGraphInstantiateWithFlags);
   KASSAY_IMPORT(cuGraphNodeSetEnabled);
   KASSAY_IMPORT(cuMemGetAllocationGranularity);

@@ -7,28 +7,64 @@ template <typename T> static T &argumentsOf(const CUpti_CallbackData &Call) {
   return *static_cast<T *>(const_cast<void *>(Call.functionParams));
 }
 
+static void shrink(auto &Launch) {
+  Launch.gridDimX = Launch.gridDimY = Launch.gridDimZ = 1;
+  Launch.blockDimX = Launch.blockDimY = Launch.blockDimZ = 1;
+  Launch.sharedMemBytes = 0;
+}
+
 static StringRef kernelOf(CUgraphNode Node) {
-  CUgraphNodeType Type = {};
   CUDA_KERNEL_NODE_PARAMS Launch = {};
   const char *Name = "";
-  if (driver().cuGraphNodeGetType(Node, &Type) == CUDA_SUCCESS &&
-      Type == CU_GRAPH_NODE_TYPE_KERNEL &&
-      driver().cuGraphKernelNodeGetParams(Node, &Launch) == CUDA_SUCCESS &&
+  if (driver().cuGraphKernelNodeGetParams(Node, &Launch) == CUDA_SUCCESS &&
       driver().cuFuncGetName(&Name, Launch.func) != CUDA_SUCCESS &&
       driver().cuKernelGetName(&Name, Launch.kern) != CUDA_SUCCESS)
     return "";
   return Name;
 }
 
-static Expected<CUgraphExec>
-instantiateWithout(CUgraph Graph, llvm::function_ref<bool(StringRef)> IsOwn) {
+static Expected<std::vector<CUgraphNode>> nodesOf(CUgraph Graph,
+                                                  CUgraphNodeType Wanted) {
   size_t Count = 0;
   KASSAY_CU(cuGraphGetNodes, Graph, nullptr, &Count);
   std::vector<CUgraphNode> Nodes(Count);
-  KASSAY_CU(cuGraphGetNodes, Graph, Nodes.data(), &Count);
+  if (Count > 0)
+    KASSAY_CU(cuGraphGetNodes, Graph, Nodes.data(), &Count);
+  std::erase_if(Nodes, [&](CUgraphNode Node) {
+    CUgraphNodeType Type = {};
+    return driver().cuGraphNodeGetType(Node, &Type) != CUDA_SUCCESS ||
+           Type != Wanted;
+  });
+  return Nodes;
+}
+
+/// Only a graph's outermost nodes can be disabled. Those of the graphs within
+/// it get \p Idle for a kernel.
+static Error idleChildren(CUgraph Graph, CUfunction Idle,
+                          llvm::function_ref<bool(StringRef)> IsOwn) {
+  KASSAY_LET(Holders, nodesOf(Graph, CU_GRAPH_NODE_TYPE_GRAPH));
+  for (CUgraphNode Holder : Holders) {
+    CUgraph Child = nullptr;
+    KASSAY_CU(cuGraphChildGraphNodeGetGraph, Holder, &Child);
+    KASSAY_LET(Kernels, nodesOf(Child, CU_GRAPH_NODE_TYPE_KERNEL));
+    CUDA_KERNEL_NODE_PARAMS Launch = {.func = Idle};
+    shrink(Launch);
+    for (CUgraphNode Node : Kernels)
+      if (IsOwn(kernelOf(Node)))
+        KASSAY_CU(cuGraphKernelNodeSetParams, Node, &Launch);
+    KASSAY_TRY(idleChildren(Child, Idle, IsOwn));
+  }
+  return Error::success();
+}
+
+static Expected<CUgraphExec>
+instantiateWithout(CUgraph Graph, CUfunction Idle,
+                   llvm::function_ref<bool(StringRef)> IsOwn) {
+  KASSAY_TRY(idleChildren(Graph, Idle, IsOwn));
+  KASSAY_LET(Kernels, nodesOf(Graph, CU_GRAPH_NODE_TYPE_KERNEL));
   CUgraphExec Made = nullptr;
   KASSAY_CU(cuGraphInstantiateWithFlags, &Made, Graph, 0);
-  for (CUgraphNode Node : Nodes)
+  for (CUgraphNode Node : Kernels)
     if (IsOwn(kernelOf(Node)))
       KASSAY_CU(cuGraphNodeSetEnabled, Made, Node, 0);
   return Made;
@@ -42,7 +78,7 @@ Error Suppressor::engage(llvm::function_ref<bool(StringRef)> IsOwn) {
   decltype(Replacements) Made;
   for (auto [Launched, Graph] : Known)
     if (auto Without =
-            llvm::expectedToOptional(instantiateWithout(Graph, IsOwn)))
+            llvm::expectedToOptional(instantiateWithout(Graph, Idle, IsOwn)))
       Made[Launched] = *Without;
   Guard.lock();
   Replacements = std::move(Made);
@@ -60,11 +96,6 @@ void Suppressor::onOwnLaunch(CUpti_CallbackId Id,
                              const CUpti_CallbackData &Call) {
   if (!StandIn)
     return;
-  auto Shrink = [](auto &Launch) {
-    Launch.gridDimX = Launch.gridDimY = Launch.gridDimZ = 1;
-    Launch.blockDimX = Launch.blockDimY = Launch.blockDimZ = 1;
-    Launch.sharedMemBytes = 0;
-  };
   auto Replace = [&](auto &Arguments) {
     Arguments.f = StandIn;
     Arguments.kernelParams = nullptr;
@@ -73,10 +104,10 @@ void Suppressor::onOwnLaunch(CUpti_CallbackId Id,
     if constexpr (requires { Arguments.config; }) {
       static thread_local CUlaunchConfig Config;
       Config = {.hStream = Arguments.config->hStream};
-      Shrink(Config);
+      shrink(Config);
       Arguments.config = &Config;
     } else {
-      Shrink(Arguments);
+      shrink(Arguments);
     }
   };
   // The variants for a stream per thread have the same arguments.
