@@ -357,9 +357,6 @@ private:
       constexpr double Allowance = 5;
       Problem.Confined = true;
       Problem.Emulated.reset();
-      // It draws the inputs itself.
-      if (Run.Operator)
-        Sandbox.Readable.push_back(Problem.Path);
       GpuTurn Turn(TurnFiles);
       Turn.share();
       sanitize(S,

@@ -148,6 +148,8 @@ std::vector<std::string> Session::readablePaths(const AnalysisJob &Job) const {
   // The files themselves too, since they may be links to elsewhere.
   llvm::append_values(Paths, Job.Path, Job.Options.Problem,
                       Job.Options.Adapter);
+  if (Job.Options.Operator)
+    Paths.push_back(Job.Options.Operator->Path);
   return Paths;
 }
 
