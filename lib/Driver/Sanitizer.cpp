@@ -164,7 +164,7 @@ void sanitize(const Session &S, SanitizerRequest Request, Result &R) {
   for (SanitizerRun &Again : runTools(S, *Program, Request, R))
     for (SanitizerRun &Run : Runs)
       if (Run.Tool == Again.Tool && !Again.Failure)
-        Run = Again;
+        Run = {Again.Tool, Again.Faults, std::nullopt, /*WithoutCudnn=*/true};
 }
 
 } // namespace kassay

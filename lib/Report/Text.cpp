@@ -206,9 +206,10 @@ static void printRun(raw_ostream &OS, const Result &R) {
   printProofs(OS, R);
   for (const SanitizerRun &Tool : Run.Sanitizers)
     printRow(OS, spell(Tool.Tool),
-             Tool.Failure  ? "not run: " + *Tool.Failure
-             : Tool.Faults ? "found a fault"
-                           : "clean");
+             Tool.Failure
+                 ? "not run: " + *Tool.Failure
+                 : format("{0}{1}", Tool.Faults ? "found a fault" : "clean",
+                          Tool.WithoutCudnn ? ", without cuDNN" : ""));
   if (!Passed && !Run.Output.empty()) {
     auto Lines =
         llvm::to_vector(llvm::split(StringRef(Run.Output).rtrim(), '\n'));

@@ -361,11 +361,14 @@ struct SanitizerRun {
   unsigned Faults = 0;
   /// Why it says nothing of the submission.
   std::optional<std::string> Failure;
+  /// The call aborted under the tool, and this is of a second one.
+  bool WithoutCudnn = false;
 
   void fields(auto &F) {
     F("tool", Tool);
     F("faults", Faults);
     F("failure", Failure);
+    F("without_cudnn", WithoutCudnn);
   }
 };
 
