@@ -2,7 +2,8 @@
 
 Both count the same metrics for a submission and its reference. ncu runs as users run it, with its
 kernel replay, but leaves the clocks alone, as kassay does. It finds the submission built by nvcc,
-while kassay also builds, checks and times it.
+while kassay also builds, checks and times it. A second call under ncu, whose time is left out,
+shows how far it is from itself.
 """
 
 import argparse
@@ -40,10 +41,11 @@ def call():
     torch.cuda.synchronize()
 
 call()
-start = time.monotonic()
-with torch.cuda.profiler.profile():
-    call()
-print("passes", time.monotonic() - start)
+for _ in range(2):
+    start = time.monotonic()
+    with torch.cuda.profiler.profile():
+        call()
+    print("passes", time.monotonic() - start)
 """
 #: Waiting depends on the replay, and so do the cycles that it takes.
 _NO_COUNT = ("cycles", "bank_conflicts")
@@ -86,13 +88,13 @@ def _theirs(sample: Sample, metrics: list[str], builds: Path) -> Json | None:
     if not (lines := _python(_LOAD + _CALL, sample, builds, *ncu)):
         return None
     seconds = time.monotonic() - start
-    (passes,) = (float(line.split()[1]) for line in lines if line.startswith("passes "))
-    values = {
-        row["Metric Name"]: float(row["Metric Value"].replace(",", ""))
-        for row in csv.DictReader(line for line in lines if line.startswith('"'))
-        if row["ID"] == "0" and row["Metric Value"] != "n/a"
-    }
-    return {"metrics": values, "command": seconds, "passes": passes}
+    passes, extra = (float(line.split()[1]) for line in lines if line.startswith("passes "))
+    launches: dict[int, dict[str, float]] = defaultdict(dict)
+    for row in csv.DictReader(line for line in lines if line.startswith('"')):
+        if (value := row["Metric Value"].replace(",", "")) != "n/a":
+            launches[int(row["ID"])][row["Metric Name"]] = float(value)
+    first, again = launches[0], launches[len(launches) // 2]
+    return {"metrics": first, "again": again, "command": seconds - extra, "passes": passes}
 
 
 def _differences(ours: dict[str, float], theirs: dict[str, float]) -> dict[str, dict[str, float]]:
@@ -126,10 +128,11 @@ def _compare(sample: Sample, builds: Path) -> Json | None:
         f"{part} {ours[part]:.1f} s, ncu {theirs[part]:.1f} s" for part in ("command", "passes")
     )
     print(f"{sample.name}: {'; '.join(times)}")
-    for kind, each in sorted(_differences(ours["metrics"], theirs["metrics"]).items()):
-        worst = max(each, key=each.__getitem__)
-        unit = " points" if kind == "rates" else "%"
-        print(f"  {len(each)} {kind}: within {each[worst]:.2f}{unit} ({worst})", flush=True)
+    for who, metrics in ("kassay", ours["metrics"]), ("ncu again", theirs["again"]):
+        for kind, each in sorted(_differences(metrics, theirs["metrics"]).items()):
+            worst = max(each, key=each.__getitem__)
+            off = f"{each[worst]:.2f}{' points' if kind == 'rates' else '%'}"
+            print(f"  {who}, {len(each)} {kind}: within {off} ({worst})", flush=True)
     return {"kassay": ours, "ncu": theirs}
 
 

@@ -48,7 +48,10 @@ Error measureTime(Match &M, Dealer &Deals, Comparison &Judge) {
 Counters measureCounters(Match &M) {
   M.Submission.Step = "the counter pass";
   bool Formats = M.isHardened() && M.IsWide;
-  Expected<Count::Answer> Counted = M.Submission.ask(Count{Formats});
+  Expected<Count::Answer> Counted = [&] {
+    PlanningAhead Meanwhile(M, M.Reference);
+    return M.Submission.ask(Count{Formats});
+  }();
   if (!Counted)
     return {toString(Counted.takeError())};
   // The problem may narrow its own operands.

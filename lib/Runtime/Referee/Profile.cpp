@@ -40,18 +40,26 @@ static Expected<ProblemFloor> weigh(Match &M, Dealer &Deals, const Round &R) {
   return Least;
 }
 
+PlanningAhead::PlanningAhead(const Match &M, Seat &Player) {
+  if (M.Job.Profiling &&
+      !llvm::errorToBool(Player.post(PlanCounters{M.Job.Profiling->Metrics})))
+    Asked = &Player;
+}
+
+PlanningAhead::~PlanningAhead() {
+  // Counting meets the same failure, and reports it.
+  if (Asked)
+    consumeError(Asked->await<Done>().takeError());
+}
+
 static Error profileKernels(Match &M, Dealer &Deals, Seat &Player,
                             ModelProfile &Into) {
   Profile &Whole = *M.Report.Seen.Profiled;
   KASSAY_TRY(Deals.again(Player).takeError());
-  const std::vector<MetricGroup> &Metrics = M.Job.Profiling->Metrics;
-  // The reference's turn is next, and CUPTI takes a while to get ready.
-  bool LooksAhead = &Player != &M.Reference &&
-                    !llvm::errorToBool(M.Reference.post(PlanCounters{Metrics}));
-  Expected<ProfileKernels::Answer> Answer = Player.ask(ProfileKernels{Metrics});
-  if (LooksAhead)
-    consumeError(M.Reference.await<Done>().takeError());
-  KASSAY_LET(Seen, std::move(Answer));
+  std::optional<PlanningAhead> Next;
+  if (&Player == &M.Reference && !M.IsSpent)
+    Next.emplace(M, M.Submission);
+  KASSAY_LET(Seen, Player.ask(ProfileKernels{M.Job.Profiling->Metrics}));
   if (Seen.Uncounted)
     Whole.Missing.try_emplace("counters", *Seen.Uncounted);
   if (!Seen.Unknown.empty())
@@ -145,14 +153,16 @@ void profileModels(Match &M, Dealer &Deals) {
     return;
   }
 
-  if (!M.IsSpent)
-    attempt(Into, "counters", [&]() -> Error {
-      KASSAY_TRY(M.Submission.order(Order::Restore));
-      return profileKernels(M, Deals, M.Submission, Into.Submission);
-    });
+  bool IsRestored = !M.IsSpent && attempt(Into, "counters", [&] {
+    return M.Submission.order(Order::Restore);
+  });
   attempt(Into, "counters", [&] {
     return profileKernels(M, Deals, M.Reference, Into.Reference);
   });
+  if (IsRestored)
+    attempt(Into, "counters", [&] {
+      return profileKernels(M, Deals, M.Submission, Into.Submission);
+    });
   M.mark("profiled");
   attempt(Into, "energy", [&] { return measurePower(M, Deals, Into); });
   M.mark("energy measured");

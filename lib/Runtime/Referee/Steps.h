@@ -39,6 +39,18 @@ Counters measureCounters(Match &M);
 Expected<ProofOfWork> proveWork(Match &M, Dealer &Deals, Comparison &Judge,
                                 bool IsSuppressed = false);
 
+/// CUPTI takes a while to schedule the passes of a profile. If the job has one,
+/// a player that would be idle does that for as long as this lives.
+class PlanningAhead {
+public:
+  PlanningAhead(const Match &M, Seat &Player);
+  PlanningAhead(const PlanningAhead &) = delete;
+  ~PlanningAhead();
+
+private:
+  Seat *Asked = nullptr;
+};
+
 /// Makes the report's profile. Whatever happens here leaves the verdict alone.
 void profileModels(Match &M, Dealer &Deals);
 

@@ -28,6 +28,8 @@ def functions(path: str, name: str) -> dict[str, Callable[..., Any]]:
     operator = loading.load(path)[name]
     overloads = operator.overloads()
     library = operator.library
-    if library and torch.version.cuda and torch.cuda.is_initialized() and not library.lacking():
+    # The CPU device answers for torch.cuda.is_available().
+    has_gpu = torch.version.cuda and torch._C._cuda_getDeviceCount() > 0
+    if library and has_gpu and not library.lacking():
         return {each.function: library.load() for each in overloads}
     return {each.function: _taking_tables(each.reference) for each in overloads if each.reference}
