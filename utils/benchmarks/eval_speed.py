@@ -1,6 +1,7 @@
 """`kassay eval` beside KernelBench's evaluator: wall time and the times that each measures."""
 
 import argparse
+import importlib.util
 import json
 import os
 import statistics
@@ -61,6 +62,8 @@ def main() -> None:
     parser.add_argument("--save", type=Path, help="write every result here")
     options = parser.parse_args()
 
+    if not importlib.util.find_spec("pydantic"):
+        raise SystemExit("KernelBench's evaluator needs pydantic")
     cache = Path(doctor("--precompile")["cache"])
     protocols = ("kernelbench", "hardened")
     # The first of eval_agreement.py's that pass here, and so get timed. With a slow kernel,

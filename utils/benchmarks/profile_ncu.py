@@ -111,7 +111,9 @@ def _differences(ours: dict[str, float], theirs: dict[str, float]) -> dict[str, 
 def _choose(checkout: Path, seed: int) -> Iterator[Sample]:
     """Those of level 1 whose source shows one launch, and nothing that would stop a run."""
     for sample in candidates(checkout, seed):
-        if "/1/" in sample.name and sample.record["runtime"] < _SLOW_MS:
+        # Filling an output is a second kernel, which would only show after nvcc's minute.
+        fills = "torch::zeros" in sample.path.read_text()
+        if "/1/" in sample.name and sample.record["runtime"] < _SLOW_MS and not fills:
             result = kassay("check", sample.path, f"--problem={sample.problem}")
             is_clean = all(finding["severity"] != "error" for finding in result["findings"])
             if is_clean and sum(len(kernel["launches"]) for kernel in launched(result)) == 1:
