@@ -72,6 +72,16 @@ public:
                        [](const auto &Weak) { return !Weak.expired(); });
   }
 
+  std::function<double()>
+  callBetweenEvents(const std::function<void()> &Before) override {
+    py::object Elapsed = guarded([&] {
+      return package("events", "call")(Module, Arguments,
+                                       py::cpp_function(Before));
+    });
+    return
+        [Elapsed] { return guarded([&] { return Elapsed().cast<double>(); }); };
+  }
+
   Rerun rerun(uint64_t Seed, double Share, bool AllowTF32,
               bool InFP64) override {
     return guarded([&] {

@@ -17,7 +17,7 @@ std::vector<Tensor> locate(ArrayRef<Placed> Tensors,
 }
 
 Runner::Runner(Framework &Torch, std::unique_ptr<Device> Opened, bool IsGpu)
-    : Torch(Torch), Dev(std::move(Opened)), Spilled(*Dev) {
+    : Torch(Torch), Dev(std::move(Opened)), IsGpu(IsGpu), Spilled(*Dev) {
   if (IsGpu)
     heap::allocateOn(*Dev);
   if (Expected<Tracer &> Found = Dev->tracer())
@@ -195,6 +195,18 @@ Calibrate::Answer Runner::calibrate(const Calibrate &Request) {
   return Answer;
 }
 
+Expected<double> Runner::timeBetweenEvents() {
+  std::optional<std::string> Refusal;
+  std::function<double()> Elapsed = Subject->callBetweenEvents([&] {
+    if (Error Failure = Dev->evictCache().takeError())
+      Refusal = toString(std::move(Failure));
+  });
+  KASSAY_TRY(Dev->synchronize());
+  if (Refusal)
+    return llvm::make_error<DriverError>(*Refusal);
+  return Elapsed();
+}
+
 Expected<double> Runner::timeAsUpstream() {
   stopObserving();
   if (Activities && !IsRecording)
@@ -213,6 +225,8 @@ Expected<double> Runner::timeAsUpstream() {
   }
   KASSAY_TRY(Dev->synchronize());
   // It also starts the call while the eviction is still running.
+  if (IsGpu)
+    return timeBetweenEvents();
   KASSAY_TRY(Dev->evictCache().takeError());
   return Dev->timeOnDefaultStream([&] {
     Subject->call();

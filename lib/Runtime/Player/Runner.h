@@ -51,7 +51,9 @@ private:
   Expected<std::vector<Placed>> placeOutputs();
   Error poisonMemory(const message::Arm &Request);
   void stopObserving();
+  Expected<double> timeBetweenEvents();
 
+  bool IsGpu;
   Tracer *Activities = nullptr;
   bool IsRecording = false;
   std::unique_ptr<SharedMemory> Inputs;
