@@ -12,7 +12,8 @@ function launchPanel({launch, launches, time_ms, bound}) {
     ["Block", formatSizes(launch.block)],
     ["Registers per thread", format.count(launch.registers)],
     ["Shared per block", format.capacity(launch.shared_bytes)],
-    ["Local per thread", format.capacity(launch.local_bytes)],
+    // CUPTI gives 0 even for a kernel that spills.
+    ["Local per thread", format.capacity(launch.local_bytes || null)],
     ["Time per launch", format.ms(ratio(time_ms, launches))],
     ["Bound by", boundLabel(bound)],
   ]));

@@ -1,7 +1,7 @@
 """A call between two CUDA events, for the `kernelbench` protocol.
 
-KernelBench records its events from Python, and frees an output between them. That adds some 25
-microseconds to a model that is bound by its launches, so events of our own would not agree with it.
+KernelBench records its events from Python, and frees an output between them. For a model that is
+bound by its launches that time counts, so events of our own would not agree with it.
 """
 
 from collections.abc import Callable, Sequence

@@ -26,5 +26,6 @@ for path in paths:
     assert first["check"] == "perf-" + name.replace("_", "-"), first
     line = faulty["sources"][f"{name}.py"].splitlines()[first["line"] - 1]
     assert line.endswith(f"// {first['check']}"), (first, line)
+    assert any(each["samples"] for each in faulty["submission"]["lines"]), name
     assert 1 / 1.5 < first["gain"] / (slow / fast) < 1.5, (first, slow / fast)
     assert repaired["advice"] == [], repaired["advice"]

@@ -35,7 +35,7 @@ class Problem(drawing.Drawer):
 
     @functools.cached_property
     def _operator(self) -> Operator:
-        """A submission's player never asks, and so never has the reference."""
+        """A submission's player never asks, and so does not load the declarations."""
         return loading.load(self._options["path"])[self._options["operator"]]
 
     @functools.cached_property
