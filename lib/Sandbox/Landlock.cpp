@@ -35,8 +35,13 @@ static long version() {
 bool hasLandlock() { return version() >= 1; }
 bool landlockScopesSignals() { return version() >= 6; }
 
-/// Whether KernelBench gives that name to a run's submissions or results.
-static bool belongsToRun(StringRef Name) {
+/// Whether it has a run's submissions or results, KernelBench's or ours. Ours
+/// hold the seeds and the code of other samples.
+static bool belongsToRun(const std::string &Path) {
+  StringRef Name = llvm::sys::path::filename(Path);
+  if (Name == "kassay")
+    return llvm::sys::fs::exists(Path + "/plan.json") ||
+           llvm::sys::fs::exists(Path + "/attempts.jsonl");
   return (Name.starts_with("level_") && Name.contains("_problem_") &&
           Name.contains("_sample_")) ||
          Name == "eval_results.json" || Name == "pass_at_k_results.json";
@@ -51,7 +56,7 @@ static void allowHome(const std::string &Folder, Allower Allow) {
   std::error_code EC;
   for (fs::directory_iterator I(Folder, EC, /*follow_symlinks=*/false), End;
        I != End && !EC; I.increment(EC))
-    if (belongsToRun(llvm::sys::path::filename(I->path())))
+    if (belongsToRun(I->path()))
       HoldsRun = true;
     else if (!fs::is_symlink_file(I->path()))
       Own.push_back(I->path());
