@@ -29,8 +29,21 @@ template <kassay::NamedEnum T> struct ScalarTraits<T> {
 
 namespace kassay {
 
+/// A likely cause of a fault that LLVM's parser only calls a wrong token.
+inline StringRef describeSlip(StringRef Text) {
+  for (StringRef Line : llvm::split(Text, '\n')) {
+    if (Line.starts_with("```"))
+      return "; it has a Markdown fence";
+    if (Line.ltrim(' ').starts_with("\t") && !Line.trim().empty())
+      return "; YAML is indented with spaces, and not with tabs";
+  }
+  return "";
+}
+
 template <typename T> Expected<T> readYaml(StringRef Path) {
-  KASSAY_LET(Text, readText(Path));
+  KASSAY_LET(Saved, readText(Path));
+  // What is copied from a web page may have no-break spaces.
+  std::string Text = llvm::join(llvm::split(Saved, "\u00a0"), " ");
   // LLVM's parser recurses, and each level takes one of these characters.
   constexpr ptrdiff_t MaxPunctuation = 4000;
   if (llvm::count_if(Text, [](char C) {
@@ -50,7 +63,7 @@ template <typename T> Expected<T> readYaml(StringRef Path) {
   T Parsed;
   In >> Parsed;
   if (!Faults.empty())
-    return fail("{0}", Faults.front());
+    return fail("{0}{1}", Faults.front(), describeSlip(Text));
   if (In.error())
     return fail("{0} is not valid YAML", Path);
   return Parsed;

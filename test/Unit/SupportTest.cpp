@@ -223,6 +223,14 @@ TEST(JSONTest, RefusesANumberThatItsMemberCannotHold) {
               HasSubstr("count"));
 }
 
+TEST(JSONTest, NamesTheSlipsOfEditing) {
+  EXPECT_THAT(failure(parseJSON("[1,\n]")), HasSubstr("a comma before"));
+  EXPECT_THAT(failure(parseJSON("// note\n[1]")), HasSubstr("a comment"));
+  EXPECT_THAT(failure(parseJSON("```json\n[1]\n```")), HasSubstr("fence"));
+  EXPECT_THAT(failure(parseJSON(R"(["// ,]", 1)")),
+              testing::Not(HasSubstr("it has")));
+}
+
 TEST(JSONTest, LimitsDepthOutsideStrings) {
   EXPECT_EQ(failure(parseJSON(R"([["\"[[[["], []])", 2)), "");
   EXPECT_THAT(failure(parseJSON(R"(["\\", [[]]])", 2)),
