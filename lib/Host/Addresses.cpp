@@ -76,6 +76,19 @@ static const Pointer *asPointer(Value V) {
                                       : V.get<Pointer>();
 }
 
+Storage *Machine::noteFill(Value Target, MaybeInt Bytes) {
+  const Pointer *P = asPointer(Target);
+  MaybeInt Start = P ? byteOffset(*P) : std::nullopt;
+  MaybeInt End =
+      Start && Bytes ? llvm::checkedAdd(*Start, *Bytes) : std::nullopt;
+  if (!(End >= 0) || !elementBytes(*P) || Reshaped.contains(*P->Into.Storage))
+    return nullptr;
+  Storage *Of = storageOf(P->Into);
+  Of->Filled =
+      std::max<int64_t>(Of->Filled, llvm::divideCeil(*End, elementBytes(*P)));
+  return Of;
+}
+
 Machine::Modelled Machine::addressArithmetic(StringRef Name, Value A, Value B) {
   const Pointer *P = asPointer(A);
   if (!P || asPointer(B))

@@ -373,6 +373,8 @@ private:
   Residence residenceOf(Value V);
   std::vector<unsigned> storagesBehind(ArrayRef<Cell *> Cells);
   void noteWrite(Cell &Into, bool ByKnownLaunch);
+  /// Notes how far a memset reaches. Null if that, or its storage, is unknown.
+  Storage *noteFill(Value Target, MaybeInt Bytes);
   /// Notes that all elements of the tensors in \p Used are read.
   void noteUse(Value Used);
   Modelled addressArithmetic(StringRef Name, Value A, Value B);

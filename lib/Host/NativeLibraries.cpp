@@ -51,7 +51,13 @@ Machine::Modelled Machine::callCudaRuntime(StringRef Name,
   } else if (Name.starts_with("cudaMemcpy") || Name == "memcpy") {
     Write({Step::Move, Name.str()}, Args.get(Name.contains("2D") ? 2 : 1));
   } else if (Name.starts_with("cudaMemset")) {
+    Storage *Filled = isAnyOf(Name, {"cudaMemset", "cudaMemsetAsync"})
+                          ? noteFill(First, Args.get(2).integer())
+                          : nullptr;
+    bool HadOtherWriters = Filled && Filled->HasOtherWriters;
     Write({Step::Constant, Name.str()}, None());
+    if (Filled)
+      Filled->HasOtherWriters = HadOtherWriters;
   } else if (Name.starts_with("cudaLaunch") && Name.contains("Kernel")) {
     bool Configured = Name.contains("KernelEx");
     Value Callee = Args.get(Configured);

@@ -65,6 +65,17 @@ Transfer Machine::transferOf(StringRef Name, const Arguments &Args) {
   return T;
 }
 
+/// The strides that a copy of \p T, or a tensor like it, is known to keep:
+/// those of one that is only permuted.
+static std::optional<Shape> keptStrides(const Tensor *T,
+                                        const Arguments &Args) {
+  if (!T || Args.Positional.size() != 1 ||
+      !Args.get(Arguments::ByName, "memory_format").is<None>() || !spanOf(*T) ||
+      spanOf(*T) != elementCount(*T))
+    return std::nullopt;
+  return T->Strides;
+}
+
 const Tensor *Machine::applyOperator(const llvm::Twine &Name,
                                      const Arguments &Args, TensorInfo Result) {
   escape(tuple(Args.all()));
@@ -87,6 +98,8 @@ const Tensor *Machine::applyOperator(const llvm::Twine &Name,
       isAnyOf(T.Does.Name,
               {"@", "matmul", "mm", "bmm", "addmm", "linear", "nn.Linear"}))
     Result.Strides = contiguousStrides(Result.Sizes);
+  else if (T.Does.Name == "clone" && Result.Sizes)
+    Result.Strides = keptStrides(Args.get(0).get<Tensor>(), Args);
   Residence In = residenceOf(Args.get(0));
   if (Result.Sizes)
     allocate(Result, *T.Into, Provenance::Operator,
@@ -277,11 +290,9 @@ Machine::Modelled Machine::makeTensor(StringRef Name, const Arguments &Args) {
   if (!Args.get(Arguments::ByName, "memory_format").is<None>() ||
       (Like && !(First && isContiguous(*First))))
     Made.Strides.reset();
-  // Of a tensor that is only permuted, the strides are kept.
-  if (Like && First && Args.Positional.size() == 1 &&
-      Args.get(Arguments::ByName, "memory_format").is<None>() && Sizes &&
-      spanOf(*First) && spanOf(*First) == elementCount(*First))
-    Made.Strides = First->Strides;
+  if (std::optional<Shape> Kept = keptStrides(First, Args);
+      Kept && Like && Sizes)
+    Made.Strides = Kept;
   if (Storage *Drawn = storageOf(Made); Drawn && Name == "randint") {
     bool HasLow = Args.get(1, "high").integer() && !items(Args.get(1));
     HasLow &= Args.get(0, "low").integer().has_value();

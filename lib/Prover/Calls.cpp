@@ -184,7 +184,8 @@ bool Walker::nvvm(StringRef Name, const CallBase &Call, Expr &Result) {
     Out.Exchanged.insert(int64_t(Result->Value));
   } else if (Name.starts_with("atomic.")) {
     Result = atomic(Operand(0), Call.getType(),
-                    Name.contains(".cta") ? Touch::InBlock : Touch::InDevice);
+                    Name.contains(".cta") ? Touch::InBlock : Touch::InDevice,
+                    Name.starts_with("atomic.exch"));
   } else if (Name.starts_with("ldu.")) {
     touch({.Width = Layout.getTypeStoreSize(Call.getType())}, Operand(0));
   } else if (Name.starts_with("wmma.") && !Name.contains(".mma.")) {

@@ -36,15 +36,27 @@ static Int unitOf(const Model &M, const Touch &T, const Trace &Events) {
   return Into.Bytes && Elements > 0 ? *Into.Bytes / *Elements : 0;
 }
 
+/// Any other update leaves a blank value as unknown as it was.
+static bool overwrites(const Touch &T) {
+  return T.Does == Access::Write || T.Exchanges;
+}
+
+/// An update whose place is known is reported itself, and so counts here.
+static bool fills(const Touch &T) {
+  return overwrites(T) || (T.writes() && !T.Offset->has(Vague | Ordered));
+}
+
 static bool mayWrite(const Trace &Events, ArrayRef<Modelled *> Launches,
                      unsigned Storage, Int Element) {
+  if (Element < Events.Storages[Storage].Filled)
+    return true;
   for (auto [L, Each] : llvm::zip(Events.Launches, Launches)) {
     if (!isGiven(L.Arguments, Storage))
       continue;
     if (!Each || Each->Thread.Bounds)
       return true;
     for (const Touch &T : Each->Thread.Touches)
-      if (T.writes() && isOf(Each->Thread, T, Storage))
+      if (fills(T) && isOf(Each->Thread, T, Storage))
         if (Int Unit = unitOf(Each->Thread, T, Events);
             !Unit || mayHold(covers(T, Element * Unit), Each->Oracle))
           return true;
@@ -56,6 +68,18 @@ static bool startsBlank(const Trace &Events, std::optional<unsigned> Storage) {
   return Storage && *Storage < Events.Storages.size() &&
          Events.Storages[*Storage].Origin == Provenance::Uninitialized &&
          !Events.Storages[*Storage].HasOtherWriters;
+}
+
+/// Whether one of \p Tests alone decides that \p I runs.
+static bool isUnder(const llvm::Instruction *I,
+                    const llvm::DenseSet<const llvm::Value *> &Tests) {
+  // Inlining leaves a straight line of blocks.
+  constexpr unsigned MaxHops = 64;
+  const llvm::BasicBlock *Block = I ? I->getParent() : nullptr;
+  for (unsigned Hops = 0; Block && Hops < MaxHops; ++Hops)
+    if ((Block = Block->getUniquePredecessor()) && !Block->getUniqueSuccessor())
+      return Tests.contains(Block->getTerminator());
+  return false;
 }
 
 /// Whether the thread goes on to store what \p Read has given it. A tile's
@@ -71,7 +95,8 @@ static Expr reachesMemory(const Model &M, const Touch &Read) {
   for (const Touch &T : M.Touches) {
     if (!T.writes() || T.Order < Read.Order ||
         M.Regions[T.Into].In == MemoryObject::Local ||
-        !(Dependents.contains(T.By) || (IsTested && T.Guard->has(Chosen))))
+        !(Dependents.contains(T.By) || (IsTested && T.Guard->has(Chosen)) ||
+          isUnder(T.By, Dependents)))
       continue;
     // A test of a blank value may go either way.
     Exprs Parts = conjuncts(T.Guard);
@@ -96,8 +121,7 @@ static bool mayPrecede(Modelled &Launch, const Touch &Read, Valuation &Witness,
     for (Expr Axis : M.Block)
       SameBlock.replace(Axis, M.Terms.number(Witness(Axis)));
   return llvm::any_of(M.Touches, [&](const Touch &T) {
-    // An update leaves a blank value as unknown as it was.
-    if (T.Into != Read.Into || T.Does != Access::Write)
+    if (T.Into != Read.Into || !overwrites(T))
       return false;
     // What comes later in the code comes first only in an earlier turn.
     Exprs Earlier = {M.Terms.number(T.Order < Read.Order)};
@@ -120,9 +144,8 @@ void findUninitializedReads(const Trace &Events, ArrayRef<Modelled *> Launches,
     const Region &From = M.Regions[Read.Into];
     std::optional<unsigned> Storage =
         From.Given ? From.Given->Storage : std::nullopt;
-    if (M.Terms.Work.isSpent() || Read.Does == Access::Write ||
-        Read.MayHaveWaited || Read.Offset->has(Vague | Ordered) ||
-        Reported.contains(Read.Into) ||
+    if (M.Terms.Work.isSpent() || overwrites(Read) || Read.MayHaveWaited ||
+        Read.Offset->has(Vague | Ordered) || Reported.contains(Read.Into) ||
         (From.In != MemoryObject::Shared && !startsBlank(Events, Storage)))
       continue;
     Expr Happens = surely(

@@ -111,8 +111,11 @@ Expr Walker::operation(const llvm::Operator &Op) {
     return {};
   }
   case Instruction::AtomicRMW:
-  case Instruction::AtomicCmpXchg:
-    return atomic(Operand(0), Op.getOperand(1)->getType(), Touch::InDevice);
+  case Instruction::AtomicCmpXchg: {
+    const auto *Update = dyn_cast<AtomicRMWInst>(&Op);
+    return atomic(Operand(0), Op.getOperand(1)->getType(), Touch::InDevice,
+                  Update && Update->getOperation() == AtomicRMWInst::Xchg);
+  }
   case Instruction::Fence:
     return {};
   case Instruction::Call:

@@ -251,12 +251,14 @@ void Walker::transfer(const MemIntrinsic &Call) {
   store(What, value(Call.getRawDest()) + Byte, If, Copy != nullptr);
 }
 
-Expr Walker::atomic(Expr Pointer, Type *T, Touch::Atomicity Scope) {
+Expr Walker::atomic(Expr Pointer, Type *T, Touch::Atomicity Scope,
+                    bool Exchanges) {
   Int Width = Layout.getTypeStoreSize(T);
   store({.Width = Width,
          .Alignment = Width,
          .Does = Access::Update,
          .Atomic = Scope,
+         .Exchanges = Exchanges,
          .Stored = unknown(valuesOf(T))},
         Pointer);
   return unknown(valuesOf(T));

@@ -58,6 +58,8 @@ struct Touch : Event {
   Int Width = 1, Alignment = 1;
   Access::Effect Does = Access::Read;
   Atomicity Atomic = Plain;
+  /// An update whose new value owes nothing to the old one.
+  bool Exchanges = false;
   Expr Stored;
   Phase When;
   /// Whether the warp makes it as one, as with a matrix fragment.

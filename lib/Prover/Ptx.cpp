@@ -137,6 +137,7 @@ private:
     Expr Pointer = read(*Address);
     if (Updates || Opcode.starts_with("st")) {
       What.Does = Updates ? Access::Update : Access::Write;
+      What.Exchanges = S.has("exch");
       What.Stored = Updates || S.Operands.back().starts_with("{")
                         ? W.unknown(Range::ofSigned(64))
                         : read(S.Operands.back());

@@ -220,6 +220,7 @@ TritonBlock TritonWalker::access(StringRef Name, const Arguments &Args) {
     Block Value = Args.get(1, Name == "store" ? "value" : "val");
     touch({.Does = Name == "store" ? Access::Write : Access::Update,
            .Atomic = Name == "store" ? Touch::Plain : Touch::InDevice,
+           .Exchanges = Name == "atomic_xchg",
            .Stored = integer(Value)},
           Target.Value, If);
     return anything(Sizes);

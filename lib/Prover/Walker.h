@@ -73,7 +73,8 @@ private:
   Expr recall(unsigned From, Expr Offset, llvm::Type *T, size_t Before);
   void store(Touch What, Expr Pointer, Expr If = {}, bool IsCopy = false);
   void transfer(const llvm::MemIntrinsic &Call);
-  Expr atomic(Expr Pointer, llvm::Type *T, Touch::Atomicity Scope);
+  Expr atomic(Expr Pointer, llvm::Type *T, Touch::Atomicity Scope,
+              bool Exchanges);
   void forgetLocals();
 
   // Calls.cpp

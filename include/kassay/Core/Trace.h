@@ -55,6 +55,9 @@ struct Storage {
   MaybeInt Least, Most;
   /// Whether anything may write it but launches that are known to be given it.
   bool HasOtherWriters = false;
+  /// How many of its first elements a memset of a known size may write. That
+  /// does not count as another writer.
+  int64_t Filled = 0;
   /// Where all of it is returned, or is given to an operator, after that many
   /// launches.
   std::optional<Location> Used;
@@ -70,6 +73,7 @@ struct Storage {
     F("least", Least);
     F("most", Most);
     F("has_other_writers", HasOtherWriters);
+    F("filled", Filled);
     F("used", Used);
     F("used_after", UsedAfter);
     F("strides_are_read", StridesAreRead);

@@ -8,13 +8,13 @@
 
 namespace kassay {
 
-/// A part that was not found is empty.
 /// The years of the C++ that load_inline asks for, and of the oldest that
 /// torch's headers take.
 struct TorchStandards {
   unsigned Usual = 17, Least = 17;
 };
 
+/// A part that was not found is empty.
 struct Installation {
   std::string Executable, Resources;
   std::string Python, PythonVersion, PythonInclude;
