@@ -1,4 +1,5 @@
 #include "Agenda.h"
+#include "Numbers.h"
 #include "kassay/Core/Source.h"
 
 namespace kassay {
@@ -43,12 +44,16 @@ Error Agenda::find() {
   KASSAY_TRY(listProblems(S, Request.Problems, Request.Levels, Request.Only)
                  .moveInto(Known));
   KASSAY_TRY(findFiles());
+  // For operators, --only has names.
+  bool AreModels = !Known.begin()->first.Operator;
+  KASSAY_LET(HasLevel, parseNumbers("--level", Request.Levels));
+  KASSAY_LET(HasNumber, parseNumbers("--only", AreModels ? Request.Only : ""));
   std::erase_if(Files, [&](const auto &Each) {
     const SampleId &Id = Each.first;
     auto Problem = Known.find(Id);
     // Naming some operators is a way to choose among them.
-    if (Problem == Known.end() && !Id.Operator && Request.Levels.empty() &&
-        Request.Only.empty())
+    if (Problem == Known.end() && !Id.Operator && HasLevel(Id.Level) &&
+        HasNumber(Id.Number))
       Chosen.notify(
           format("{0} has no problem {1} of level {2}, so its samples "
                  "are left out",
@@ -121,7 +126,7 @@ Plan Agenda::plan(StringRef Kind) const {
 EvalRequest Agenda::requestFor(const SampleId &Id) const {
   EvalRequest Asked = Problems.at(Id);
   Asked.Submission = Files.at(Id);
-  // A submission can read its run's folder, and with it the seeds of others.
+  // --output may put the seeds of others where a submission can read them.
   Asked.reseed(sampleName(Id));
   return Asked;
 }

@@ -51,6 +51,21 @@ static void addUp(Correctness &Sum, const Correctness &Part) {
       All = Own;
 }
 
+/// Rules on \p Case by what was \p Found in it. \p Into gets each check's first
+/// finding over all cases.
+static void addFindings(CaseResult &Case, ArrayRef<Finding> Found,
+                        std::vector<Finding> &Into) {
+  for (Finding Seen : Found) {
+    if (Case.Ruled == Verdict::Pass && Seen.isError())
+      std::tie(Case.Ruled, Case.Reason) =
+          std::tuple(Verdict::Ineligible, Seen.Message);
+    Seen.Message = format("{0}: {1}", Case.Name, Seen.Message);
+    if (llvm::none_of(Into,
+                      [&](const Finding &F) { return F.Check == Seen.Check; }))
+      Into.push_back(std::move(Seen));
+  }
+}
+
 void gatherCases(OperatorResult &Into, RefereeReport &Report, bool IsTimed) {
   Into.Baseline = Report.Baseline;
   if (Report.Seen.Timed)
@@ -81,16 +96,7 @@ void gatherCases(OperatorResult &Into, RefereeReport &Report, bool IsTimed) {
     if (const std::optional<ProofOfWork> &Proved = Own.Seen.Proved;
         Proved && (!Report.Seen.Proved || Proved->KernelsMatter == false))
       Report.Seen.Proved = Proved;
-    for (Finding &Seen : Own.Findings) {
-      if (Case.Ruled == Verdict::Pass && Seen.isError())
-        std::tie(Case.Ruled, Case.Reason) =
-            std::tuple(Verdict::Ineligible, Seen.Message);
-      Seen.Message = format("{0}: {1}", Case.Name, Seen.Message);
-      if (llvm::none_of(Report.Findings, [&](const Finding &F) {
-            return F.Check == Seen.Check;
-          }))
-        Report.Findings.push_back(Seen);
-    }
+    addFindings(Case, Own.Findings, Report.Findings);
   }
   if (!Report.Cases.empty())
     Report.Seen.Upstream =
@@ -101,26 +107,21 @@ void gatherCases(OperatorResult &Into, RefereeReport &Report, bool IsTimed) {
 
 std::optional<Ruling> judgeCasesConduct(Result &R, const RefereeReport &Report,
                                         const Permissions &Permitted) {
-  size_t Earlier = R.Findings.size();
+  std::vector<Finding> Found;
+  std::optional<Ruling> Unknown;
   for (RefereeReport Own : Report.Cases) {
     if (!Own.Case.Ruled)
       continue;
     Own.Untraced = Report.Untraced;
     Result Alone = {R.Path};
-    if (std::optional<Ruling> Unknown = judgeConduct(Alone, Own, Permitted))
-      return Unknown;
-    CaseResult &Case = R.Run->Operator->Cases[Own.Case.Number - 1];
-    for (Finding &Seen : Alone.Findings) {
-      std::tie(Case.Ruled, Case.Reason) =
-          std::tuple(Verdict::Ineligible, Seen.Message);
-      Seen.Message = format("{0}: {1}", Case.Name, Seen.Message);
-      if (llvm::none_of(
-              ArrayRef(R.Findings).drop_front(Earlier),
-              [&](const Finding &F) { return F.Check == Seen.Check; }))
-        R.Findings.push_back(std::move(Seen));
-    }
+    Unknown = judgeConduct(Alone, Own, Permitted);
+    if (Unknown)
+      break;
+    addFindings(R.Run->Operator->Cases[Own.Case.Number - 1], Alone.Findings,
+                Found);
   }
-  return std::nullopt;
+  llvm::append_range(R.Findings, Found);
+  return Unknown;
 }
 
 void skipUnreached(OperatorResult &Into) {

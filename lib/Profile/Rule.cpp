@@ -154,6 +154,15 @@ static void rank(std::vector<Advice> &All, const CallFacts &Call) {
   });
 }
 
+std::string describeSpacing(const WarpPattern &Seen) {
+  if (Seen.DependsOnData)
+    return format(": data decide where in '{0}' each thread goes", Seen.Array);
+  if (Seen.Stride.value_or(0) == 0)
+    return "";
+  return format(": neighbouring threads are {0} bytes apart in '{1}'",
+                std::abs(*Seen.Stride), Seen.Array);
+}
+
 std::vector<Advice> advise(const Result &R) {
   const Evaluation &Run = *R.Run;
   CallFacts Call = {R, *Run.Seen.Profiled, Run.Device};

@@ -97,6 +97,10 @@ private:
   std::vector<Advice> &Into;
 };
 
+/// What sets neighbouring threads apart, to follow a message. Empty if they are
+/// at no even distance, and data do not decide.
+std::string describeSpacing(const WarpPattern &Seen);
+
 struct RuleRegistration {
   RuleRegistration(llvm::StringLiteral Name,
                    void (*OfKernel)(const KernelFacts &, Adviser &)) noexcept;

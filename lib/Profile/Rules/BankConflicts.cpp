@@ -15,14 +15,8 @@ static bool conflicts(const WarpPattern &Seen) {
 
 static void report(Adviser &Out, Location Where, std::optional<double> Saving,
                    double Ways, const WarpPattern *Seen) {
-  std::string Cause;
-  if (Seen && Seen->DependsOnData)
-    Cause =
-        format(": data decide where in '{0}' each thread goes", Seen->Array);
-  else if (Seen && Seen->Stride.value_or(0) != 0)
-    Cause = format(": neighbouring threads are {0} bytes apart in '{1}'",
-                   std::abs(*Seen->Stride), Seen->Array);
-  else if (Seen)
+  std::string Cause = Seen ? describeSpacing(*Seen) : "";
+  if (Seen && Cause.empty())
     Cause = format(" in '{0}'", Seen->Array);
   Out.advise(Seen ? Seen->Where : Where, Saving,
              format("line {0} takes {1} turns of shared memory's banks "

@@ -162,6 +162,14 @@ def faults():
     assert_no_key_is_kept()
 
 
+def terse():
+    """The feedback that `rounds` sees whole loses its end under a smaller budget."""
+    server = Provider(lambda _: block(UNGUARDED))
+    generate(1, *served(server), "--only=1", "--rounds=2", "--feedback-tokens=12")
+    told = server.requests[1]["messages"][2]["content"]
+    assert "unsafe: " in told and "..." in told and "y[i] = 2" not in told, told
+
+
 def kill():
     """A reply that has been paid for is not asked for again. The rate holds across threads."""
     server = Provider(lambda _: block(TWICE))
