@@ -4,8 +4,9 @@ set(KASSAY_RESOURCE_DIR ${PROJECT_BINARY_DIR}/lib/kassay)
 add_library(KassayOptions INTERFACE)
 target_include_directories(KassayOptions INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+# The set-up may have put these inside the source folder, which no export may name.
 target_include_directories(KassayOptions SYSTEM INTERFACE
-  ${LLVM_INCLUDE_DIRS} ${KASSAY_CUDA_HEADERS})
+  "$<BUILD_INTERFACE:${LLVM_INCLUDE_DIRS};${KASSAY_CUDA_HEADERS}>")
 target_compile_definitions(KassayOptions INTERFACE KASSAY_VERSION="${PROJECT_VERSION}")
 target_compile_options(KassayOptions INTERFACE
   -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers -Wno-deprecated-declarations

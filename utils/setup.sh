@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "$(readlink -f "$0")")/.."
 
 base_packages=(g++ git cmake ninja-build python3-venv python3-dev libzstd-dev
-  zlib1g-dev librange-v3-dev libz3-dev libgtest-dev shellcheck)
+  zlib1g-dev librange-v3-dev libz3-dev libgmock-dev shellcheck)
 llvm_packages=(clang-22 libclang-22-dev llvm-22-dev liblld-22-dev lld-22
   llvm-22-tools clang-format-22 clang-tidy-22 libclang-rt-22-dev libpolly-22-dev)
 conda_packages=(clangdev=22.1 llvmdev=22.1 lld=22.1 clang-tools=22.1)
