@@ -168,10 +168,16 @@ private:
                 : doubtAbout(
                       Result, B.Where,
                       format("threads race on '{0}'", M.Regions[A.Into].Name)));
-    } else if (Harmful != Conflict && !Redundant.contains(A.Into)) {
-      Redundant.insert(A.Into);
-      if (std::optional<Valuation> Witness = Oracle.find(Conflict && Sure))
-        report(A, B, Other, *Witness, false, /*IsHarmful=*/false);
+    } else if (Harmful != Conflict) {
+      if (Redundant.insert(A.Into).second)
+        if (std::optional<Valuation> Witness = Oracle.find(Conflict && Sure))
+          report(A, B, Other, *Witness, false, /*IsHarmful=*/false);
+      // Threads raise one flag on purpose, but seldom store one result twice.
+      if (A.Stored->has(Vague | Chosen) && !Out.Races &&
+          !Oracle.isImpossible(Conflict))
+        doubt({B.Where, format("two threads may store the same data in one "
+                               "place of '{0}', which is a race, if a mild one",
+                               M.Regions[A.Into].Name)});
     }
   }
 
