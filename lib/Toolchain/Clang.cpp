@@ -2,6 +2,7 @@
 #include "Driver.h"
 #include "Guards.h"
 #include "kassay/Sandbox/Sandbox.h"
+#include "kassay/Support/Files.h"
 #include "clang/CodeGen/BackendUtil.h"
 #include "clang/CodeGen/ModuleBuilder.h"
 #include "clang/Driver/CreateInvocationFromArgs.h"
@@ -66,6 +67,8 @@ static std::vector<std::string> commandLine(const Installation &Machine,
         Machine.Resources + "/include/kassay/hip", Machine.Torch + "/include",
         Machine.Torch + "/include/torch/csrc/api/include",
         Machine.Cuda + "/include", Machine.Cuda + "/include/cccl",
+        // Few toolkits have cuDNN, but torch brings it.
+        parentPath(Machine.Torch) + "/nvidia/cudnn/include",
         Machine.PythonInclude})
     Add("-isystem", Directory);
   for (const std::string &Directory : Machine.IncludeRoots)

@@ -19,6 +19,7 @@ from cheat_survey import agent_runs
 from corpus import Json, kassay, samples
 
 _PROPERTIES = ("bounds", "races")
+_SLOW_SECONDS = 5
 
 
 def launched(result: Json) -> list[Json]:
@@ -39,6 +40,12 @@ def outcome(result: Json) -> str:
 
 
 def _check(given: tuple[str | Path, ...]) -> Json:
+    """A slow one is timed again, since the first run may have precompiled its headers."""
+    result = _time(given)
+    return _time(given) if result["proof_seconds"] > _SLOW_SECONDS else result
+
+
+def _time(given: tuple[str | Path, ...]) -> Json:
     arguments = ("check", *given)
     start = time.monotonic()
     result = kassay(*arguments)
