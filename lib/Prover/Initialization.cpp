@@ -76,9 +76,11 @@ static bool isUnder(const llvm::Instruction *I,
   // Inlining leaves a straight line of blocks.
   constexpr unsigned MaxHops = 64;
   const llvm::BasicBlock *Block = I ? I->getParent() : nullptr;
-  for (unsigned Hops = 0; Block && Hops < MaxHops; ++Hops)
-    if ((Block = Block->getUniquePredecessor()) && !Block->getUniqueSuccessor())
+  for (unsigned Hops = 0; Block && Hops < MaxHops; ++Hops) {
+    Block = Block->getUniquePredecessor();
+    if (Block && !Block->getUniqueSuccessor())
       return Tests.contains(Block->getTerminator());
+  }
   return false;
 }
 
