@@ -1,12 +1,31 @@
 #include "RangeProfiler.h"
+#include "kassay/Support/Files.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringSet.h"
+#include <dlfcn.h>
+#include <mutex>
 
 namespace kassay::cuda {
 
-Expected<const char *> chipName() {
+/// CUPTI opens two more libraries by their bare names, which the loader does
+/// not know where they come from NVIDIA's wheel. They lie beside it.
+static Error loadProfiler() {
   KASSAY_TRY(cupti().status());
+  static std::once_flag Once;
+  std::call_once(Once, [] {
+    Dl_info Found = {};
+    if (!::dladdr(reinterpret_cast<void *>(cupti().cuptiFinalize), &Found))
+      return;
+    // If one is not there, CUPTI may still find it, and otherwise refuses.
+    for (const char *Name : {"libnvperf_host.so", "libnvperf_target.so"})
+      ::dlopen(joinPath(parentPath(Found.dli_fname), Name).c_str(), RTLD_LAZY);
+  });
+  return Error::success();
+}
+
+Expected<const char *> chipName() {
+  KASSAY_TRY(loadProfiler());
   KASSAY_PROFILER(cuptiProfilerInitialize, CUpti_Profiler_Initialize_Params,
                   Initialize);
   KASSAY_PROFILER(cuptiDeviceGetChipName, CUpti_Device_GetChipName_Params, Chip,
@@ -34,7 +53,7 @@ bool MetricPlan::has(const std::string &Metric) const {
 }
 
 Error MetricPlan::make(const char *Chip, ArrayRef<MetricGroup> Wanted) {
-  KASSAY_TRY(cupti().status());
+  KASSAY_TRY(loadProfiler());
   KASSAY_PROFILER(
       cuptiProfilerHostInitialize, CUpti_Profiler_Host_Initialize_Params, Made,
       .profilerType = CUPTI_PROFILER_TYPE_RANGE_PROFILER, .pChipName = Chip);
