@@ -16,24 +16,6 @@ using Names = std::initializer_list<StringRef>;
 /// The oldest that CUDA 13 compiles for.
 static constexpr unsigned OldestArchitecture = 75;
 
-/// Divides at the commas that neither a backslash nor quotes protect.
-static std::vector<std::string> splitAtCommas(StringRef List) {
-  std::vector<std::string> Items(1);
-  bool Quoted = false;
-  for (; !List.empty(); List = List.drop_front()) {
-    Quoted ^= List.front() == '"';
-    if (List.starts_with("\\,")) {
-      List = List.drop_front();
-      Items.back() += ',';
-    } else if (List.front() == ',' && !Quoted) {
-      Items.emplace_back();
-    } else {
-      Items.back() += List.front();
-    }
-  }
-  return Items;
-}
-
 namespace {
 
 class Reducer {

@@ -2,8 +2,6 @@
 #include "Programs.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/CommandLine.h"
-#include "llvm/Support/StringSaver.h"
 
 namespace kassay {
 namespace {
@@ -163,8 +161,9 @@ private:
 
   bool readCommon(Words &W, CompileFlags &Into, bool SplitsMacros = false) {
     if (std::optional<StringRef> Macros = W.value({"-D"})) {
-      for (StringRef Macro : llvm::split(*Macros, SplitsMacros ? ',' : '\0'))
-        Into.Macros.push_back("-D" + Macro.str());
+      for (const std::string &Macro :
+           SplitsMacros ? splitAtCommas(*Macros) : std::vector{Macros->str()})
+        Into.Macros.push_back("-D" + Macro);
     } else if (std::optional<StringRef> Macro = W.value({"-U"})) {
       Into.Macros.push_back("-U" + Macro->str());
     } else if (std::optional<StringRef> Path = W.value({"-I", "-isystem"})) {
@@ -242,12 +241,41 @@ private:
 
 } // namespace
 
+// LLVM's tokenizer lets a backslash escape anything, even in single quotes.
 std::vector<std::string> splitCommand(StringRef Text) {
-  llvm::BumpPtrAllocator Memory;
-  llvm::StringSaver Saver(Memory);
-  llvm::SmallVector<const char *> Words;
-  llvm::cl::TokenizeGNUCommandLine(Text, Saver, Words);
-  return {Words.begin(), Words.end()};
+  std::vector<std::string> Words(1);
+  char Quote = 0;
+  for (size_t I = 0; I < Text.size(); ++I) {
+    char C = Text[I];
+    if (C == '\\' && Quote != '\'' && I + 1 < Text.size() &&
+        (!Quote || StringRef("$`\"\\").contains(Text[I + 1])))
+      Words.back() += Text[++I];
+    else if (Quote ? C == Quote : C == '"' || C == '\'')
+      Quote = Quote ? char(0) : C;
+    else if (!Quote && llvm::isSpace(C))
+      Words.emplace_back();
+    else
+      Words.back() += C;
+  }
+  std::erase(Words, "");
+  return Words;
+}
+
+std::vector<std::string> splitAtCommas(StringRef List) {
+  std::vector<std::string> Items(1);
+  bool Quoted = false;
+  for (; !List.empty(); List = List.drop_front()) {
+    Quoted ^= List.front() == '"';
+    if (List.starts_with("\\,")) {
+      List = List.drop_front();
+      Items.back() += ',';
+    } else if (List.front() == ',' && !Quoted) {
+      Items.emplace_back();
+    } else {
+      Items.back() += List.front();
+    }
+  }
+  return Items;
 }
 
 BuildFlags readFlags(const ExtensionSpec &Spec,

@@ -113,6 +113,17 @@ TEST(FlagsTest, EachCompilerGetsItsOwn) {
   EXPECT_EQ(Read.Unsupported, std::nullopt);
 }
 
+TEST(FlagsTest, BackslashesAreTheShells) {
+  EXPECT_THAT(splitCommand(R"(a\ b 'c\' "d\,\"" '' e)"),
+              ElementsAre("a b", R"(c\)", R"(d\,")", "e"));
+}
+
+TEST(FlagsTest, NvccDividesMacrosAtBareCommas) {
+  BuildFlags Read = flags({"-DA=1,B=2", "'-DPAIR=3\\,4'"});
+  EXPECT_THAT(ArrayRef(Read.Cuda.Macros).take_back(3),
+              ElementsAre("-DA=1", "-DB=2", "-DPAIR=3,4"));
+}
+
 TEST(FlagsTest, ThoseThatChangeTheCodeArePassedOn) {
   BuildFlags Read = flags({"--use_fast_math", "-maxrregcount", "64",
                            "-Xptxas=-v,-O2", "-Xcompiler -Wall,-ffast-math"});

@@ -49,6 +49,10 @@ struct BuildFlags {
 /// The words of \p Text, as a shell would divide them.
 std::vector<std::string> splitCommand(StringRef Text);
 
+/// The items of one of nvcc's lists: it divides them at the commas that neither
+/// a backslash nor quotes protect.
+std::vector<std::string> splitAtCommas(StringRef List);
+
 /// The flags of \p Spec, after torch's own if there is a \p Torch. \p
 /// Architecture is the GPU's, or 0 for whichever the flags name. \p IsOneFile
 /// is for a CUDA or C++ file that the user has named, with the user's own
