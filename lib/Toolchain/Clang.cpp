@@ -67,9 +67,7 @@ static std::vector<std::string> commandLine(const Installation &Machine,
         Machine.Resources + "/include/kassay/hip", Machine.Torch + "/include",
         Machine.Torch + "/include/torch/csrc/api/include",
         Machine.Cuda + "/include", Machine.Cuda + "/include/cccl",
-        // Few toolkits have cuDNN, but torch brings it.
-        parentPath(Machine.Torch) + "/nvidia/cudnn/include",
-        Machine.PythonInclude})
+        Machine.cudnn() + "/include", Machine.PythonInclude})
     Add("-isystem", Directory);
   for (const std::string &Directory : Machine.IncludeRoots)
     Add("-isystem", Directory);

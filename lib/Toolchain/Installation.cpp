@@ -112,10 +112,13 @@ std::vector<std::string> Installation::pythonCommand(StringRef Module,
   return Command;
 }
 
+std::string Installation::cudnn() const {
+  return parentPath(Torch) + "/nvidia/cudnn";
+}
+
 std::vector<std::string> Installation::libraryDirectories() const {
-  std::string Packages = parentPath(Torch);
-  return {Torch + "/lib", Packages + "/nvidia/cu13/lib",
-          Packages + "/nvidia/cudnn/lib", Cuda + "/lib64", Cuda + "/lib"};
+  return {Torch + "/lib", parentPath(Torch) + "/nvidia/cu13/lib",
+          cudnn() + "/lib", Cuda + "/lib64", Cuda + "/lib"};
 }
 
 std::string Installation::findLibrary(StringRef Stem) const {

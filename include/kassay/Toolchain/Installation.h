@@ -40,6 +40,8 @@ struct Installation {
   /// \p Bare, Python starts faster and sees no installed package.
   std::vector<std::string> pythonCommand(StringRef Module, bool Bare) const;
 
+  /// Few toolkits have cuDNN, but torch brings it.
+  std::string cudnn() const;
   /// torch's folder, then its own copies of CUDA's, then the toolkit's.
   std::vector<std::string> libraryDirectories() const;
   /// The file for `-l<Stem>`. Wheels have versioned names only.

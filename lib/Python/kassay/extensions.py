@@ -180,6 +180,11 @@ def _named(function: str, rest: tuple[object, ...], options: dict[str, Any]) -> 
     return placed | options
 
 
+def _cudnn() -> str:
+    """Few toolkits have it, but torch brings it."""
+    return os.path.join(os.path.dirname(torch.__path__[0]), "nvidia", "cudnn")
+
+
 @functools.cache
 def _plain_names() -> str:
     """A folder with such links as -lcudart needs, which NVIDIA's wheels cannot hold."""
@@ -187,9 +192,10 @@ def _plain_names() -> str:
     import tempfile
 
     folder = pathlib.Path(tempfile.mkdtemp())
-    for library in pathlib.Path(_real().CUDA_HOME or folder).glob("lib/lib*.so.*"):
-        if not (link := folder / (library.name.partition(".so.")[0] + ".so")).exists():
-            link.symlink_to(library)
+    for root in _cudnn(), _real().CUDA_HOME or folder:
+        for library in pathlib.Path(root).glob("lib/lib*.so.*"):
+            if not (link := folder / (library.name.partition(".so.")[0] + ".so")).exists():
+                link.symlink_to(library)
     return str(folder)
 
 
@@ -201,6 +207,10 @@ def _with_nvcc(
     options = {**options, "verbose": False}
     options.pop("use_pch", None)
     options["extra_ldflags"] = [*_listed(options.get("extra_ldflags")), f"-L{_plain_names()}"]
+    options["extra_include_paths"] = [
+        *_listed(options["extra_include_paths"]),
+        f"{_cudnn()}/include",
+    ]
     if with_lines:
         options["extra_cuda_cflags"] = [*(options.get("extra_cuda_cflags") or []), "-lineinfo"]
     try:
