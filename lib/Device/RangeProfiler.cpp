@@ -19,7 +19,8 @@ static Error loadProfiler() {
       return;
     // If one is not there, CUPTI may still find it, and otherwise refuses.
     for (const char *Name : {"libnvperf_host.so", "libnvperf_target.so"})
-      ::dlopen(joinPath(parentPath(Found.dli_fname), Name).c_str(), RTLD_LAZY);
+      consumeError(
+          SharedLibrary(joinPath(parentPath(Found.dli_fname), Name)).status());
   });
   return Error::success();
 }

@@ -196,14 +196,11 @@ Calibrate::Answer Runner::calibrate(const Calibrate &Request) {
 }
 
 Expected<double> Runner::timeBetweenEvents() {
-  std::optional<std::string> Refusal;
-  std::function<double()> Elapsed = Subject->callBetweenEvents([&] {
-    if (Error Failure = Dev->evictCache().takeError())
-      Refusal = toString(std::move(Failure));
-  });
+  std::optional<Error> Evicted;
+  std::function<double()> Elapsed = Subject->callBetweenEvents(
+      [&] { Evicted.emplace(Dev->evictCache().takeError()); });
+  KASSAY_TRY(std::move(*Evicted));
   KASSAY_TRY(Dev->synchronize());
-  if (Refusal)
-    return llvm::make_error<DriverError>(*Refusal);
   return Elapsed();
 }
 
@@ -236,10 +233,11 @@ Expected<double> Runner::timeAsUpstream() {
 
 Error Runner::coolCache() {
   dropOutputs();
-  // Reading what was just written leaves no dirty line in the cache, whose
-  // write-back would be counted as the model's.
+  // Reading what was just written pushes out the dirty lines, whose write-back
+  // would be counted as the model's. Some outlast the first reading.
   KASSAY_LET(Memory, Dev->evictCache());
-  Torch.math().touch(flatTensor(Memory.data(), Memory.size(), "float32", 4));
+  for (int Reading = 0; Reading < 3; ++Reading)
+    Torch.math().touch(flatTensor(Memory.data(), Memory.size(), "float32", 4));
   return Dev->synchronize();
 }
 
