@@ -22,6 +22,9 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 set(KASSAY_PYTHON "" CACHE FILEPATH "The Python, with torch, that kassay uses by default")
+# A library's files share most of what the compiler and clang-tidy spend their time on.
+option(CMAKE_UNITY_BUILD "Compile several files as one" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
 option(KASSAY_TESTS "Build the tests" ON)
 option(KASSAY_SANITIZE "Build with ASan and UBSan, and build the fuzzer" OFF)
 

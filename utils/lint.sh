@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Sets up, then runs every linter, the slowest last. Arguments are regular
-# expressions that choose clang-tidy's files.
+# expressions that choose clang-tidy's libraries.
 set -euo pipefail
 cd "$(dirname "$(readlink -f "$0")")/.."
 utils/setup.sh

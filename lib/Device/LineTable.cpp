@@ -6,10 +6,10 @@
 #include "llvm/BinaryFormat/ELF.h"
 #include "llvm/Support/DataExtractor.h"
 
-using namespace llvm::ELF;
-using namespace llvm::dwarf;
-
 namespace kassay {
+
+namespace elf = llvm::ELF;
+using namespace llvm::dwarf;
 
 /// All zeros past the end.
 template <typename T> static T entryOf(StringRef Table, uint64_t Index) {
@@ -27,16 +27,16 @@ namespace {
 
 struct Elf {
   StringRef Image;
-  Elf64_Ehdr Header = entryOf<Elf64_Ehdr>(Image, 0);
+  elf::Elf64_Ehdr Header = entryOf<elf::Elf64_Ehdr>(Image, 0);
 
-  Elf64_Shdr section(unsigned Index) const {
-    return entryOf<Elf64_Shdr>(Image.substr(Header.e_shoff), Index);
+  elf::Elf64_Shdr section(unsigned Index) const {
+    return entryOf<elf::Elf64_Shdr>(Image.substr(Header.e_shoff), Index);
   }
-  StringRef contents(const Elf64_Shdr &Of) const {
+  StringRef contents(const elf::Elf64_Shdr &Of) const {
     return Image.substr(Of.sh_offset, Of.sh_size);
   }
   /// The empty first section, if there is none of that name.
-  Elf64_Shdr section(StringRef Name) const {
+  elf::Elf64_Shdr section(StringRef Name) const {
     StringRef Names = contents(section(Header.e_shstrndx));
     for (unsigned I = 0; Header.checkMagic() && I < Header.e_shnum; ++I)
       if (Names.substr(section(I).sh_name).starts_with(Name) &&
@@ -47,14 +47,15 @@ struct Elf {
 
   /// Adds the symbol that each relocation of \p Table names, by its offset.
   template <typename Relocation>
-  void readSymbols(const Elf64_Shdr &Table,
+  void readSymbols(const elf::Elf64_Shdr &Table,
                    std::map<uint64_t, StringRef> &Into) const {
-    Elf64_Shdr Symbols = section(Table.sh_link);
+    elf::Elf64_Shdr Symbols = section(Table.sh_link);
     for (size_t I = 0; I < contents(Table).size() / sizeof(Relocation); ++I) {
       auto Entry = entryOf<Relocation>(contents(Table), I);
-      Into[Entry.r_offset] = nameAt(
-          contents(section(Symbols.sh_link)),
-          entryOf<Elf64_Sym>(contents(Symbols), Entry.getSymbol()).st_name);
+      Into[Entry.r_offset] =
+          nameAt(contents(section(Symbols.sh_link)),
+                 entryOf<elf::Elf64_Sym>(contents(Symbols), Entry.getSymbol())
+                     .st_name);
     }
   }
 };
@@ -181,9 +182,10 @@ LineTable LineTable::read(StringRef Cubin) {
   Elf File = {Cubin};
   LineTable Table;
   Reader Program(File.contents(File.section(".debug_line")), Table);
-  File.readSymbols<Elf64_Rela>(File.section(".rela.debug_line"),
-                               Program.Symbols);
-  File.readSymbols<Elf64_Rel>(File.section(".rel.debug_line"), Program.Symbols);
+  File.readSymbols<elf::Elf64_Rela>(File.section(".rela.debug_line"),
+                                    Program.Symbols);
+  File.readSymbols<elf::Elf64_Rel>(File.section(".rel.debug_line"),
+                                   Program.Symbols);
   Program.run();
   return Table;
 }

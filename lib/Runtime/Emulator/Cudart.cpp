@@ -312,5 +312,6 @@ DEFINE(cudaMemcpyFromSymbolAsync,
        kassay_cudaMemcpyFromSymbol(Into, Symbol, Bytes, Offset))
 DEFINE(cudaGetSymbolAddress, (void **Into, const void *Symbol),
        withSymbol(Symbol, 0, 0, [&](char *Data) { *Into = Data; }))
+#undef DEFINE
 // NOLINTEND(bugprone-macro-parentheses, bugprone-reserved-identifier,
 // readability-identifier-naming)

@@ -1,34 +1,16 @@
 #include "LaunchLayer.h"
+#include "RealCudart.h"
 #include "kassay/Device/Device.h"
 #include "kassay/Runtime/Framework.h"
-#include "kassay/Support/SharedLibrary.h"
 #include "llvm/ADT/DenseMap.h"
 #include <atomic>
-#include <cuda_runtime_api.h>
 #include <mutex>
 
 namespace kassay {
 namespace {
 
-struct Runtime : SharedLibrary {
-  using SharedLibrary::SharedLibrary;
-  KASSAY_IMPORT(cudaLaunchKernel);
-  KASSAY_IMPORT(cudaLaunchKernelExC);
-  KASSAY_IMPORT(cudaLaunchCooperativeKernel);
-  KASSAY_IMPORT(cudaGetErrorString);
-  KASSAY_IMPORT(cudaFuncGetParamInfo);
-  KASSAY_IMPORT(cudaPeekAtLastError);
-  KASSAY_IMPORT(cudaGetLastError);
-};
-
-/// Whatever calls this layer is linked against cudart, so it is loaded.
-const Runtime &cudart() {
-  static const Runtime Library(cudaLibraryName("cudart"));
-  return Library;
-}
-
 std::atomic<bool> IsRecording = false, TakesArguments = false;
-std::mutex Lock;
+std::mutex RecordLock;
 Trace Recorded;
 llvm::DenseMap<const void *, const char *> Names;
 
@@ -64,7 +46,7 @@ cudaError_t record(cudaError_t Result, const void *Stub, dim3 Grid, dim3 Block,
                    size_t SharedBytes, void **Arguments) {
   if (!IsRecording)
     return Result;
-  std::scoped_lock Guard(Lock);
+  std::scoped_lock Guard(RecordLock);
   if (hasRoom(Result != cudaSuccess))
     Recorded.Launches.push_back(
         {.Kernel = Names.lookup_or(Stub, ""),
@@ -87,7 +69,7 @@ void startRecordingLaunches(bool WithArguments) {
 }
 
 void recordLaunch(Launch L) {
-  std::scoped_lock Guard(Lock);
+  std::scoped_lock Guard(RecordLock);
   if (IsRecording && hasRoom(!L.Refusal.empty()))
     Recorded.Launches.push_back(std::move(L));
 }
@@ -111,14 +93,14 @@ void findPointers(Trace &Recorded, ArrayRef<Extent> Known) {
 
 Trace stopRecordingLaunches() {
   IsRecording = false;
-  std::scoped_lock Guard(Lock);
+  std::scoped_lock Guard(RecordLock);
   return std::exchange(Recorded, {});
 }
 
 extern "C" {
 
 KASSAY_EXPORT void kassayNameKernel(const void *Stub, const char *Name) {
-  std::scoped_lock Guard(Lock);
+  std::scoped_lock Guard(RecordLock);
   Names[Stub] = Name;
 }
 
