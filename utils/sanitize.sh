@@ -19,13 +19,17 @@ export ASAN_OPTIONS=detect_leaks=0:allow_user_poisoning=0:handle_segv=0:use_siga
 mkdir -p "$out/venv/bin"
 cp .venv/pyvenv.cfg "$out/venv"
 ln -sfn "$PWD/.venv/lib" "$out/venv/lib"
+# The loader is told, since nvcc would inherit LD_PRELOAD and crash.
+python=$(readlink -f .venv/bin/python)
+loader=$(ldd "$python" | awk '$1 ~ /\/ld-linux/ { print $1 }')
+asan=$("$compiler" -print-file-name="libclang_rt.asan-$(uname -m).so")
 cat >"$out/venv/bin/python3" <<END
 #!/bin/bash
 export ASAN_OPTIONS=$ASAN_OPTIONS
 case "\$*" in *"kassay.server import"* | *"kassay.sanitize import"*)
-  export LD_PRELOAD="$("$compiler" -print-file-name="libclang_rt.asan-$(uname -m).so") libstdc++.so.6" ;;
+  exec "$loader" --argv0 "\$0" --preload "$asan libstdc++.so.6" "$python" "\$@" ;;
 esac
-exec -a "\$0" "$(readlink -f .venv/bin/python)" "\$@"
+exec -a "\$0" "$python" "\$@"
 END
 chmod +x "$out/venv/bin/python3"
 
