@@ -234,7 +234,7 @@ Expected<double> Runner::timeAsUpstream() {
 Error Runner::coolCache() {
   dropOutputs();
   // Reading what was just written pushes out the dirty lines, whose write-back
-  // would be counted as the model's. Some outlast the first reading.
+  // would be counted as the model's. L2 may not replace the oldest first.
   KASSAY_LET(Memory, Dev->evictCache());
   for (int Reading = 0; Reading < 3; ++Reading)
     Torch.math().touch(flatTensor(Memory.data(), Memory.size(), "float32", 4));
