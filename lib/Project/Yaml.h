@@ -61,7 +61,9 @@ template <typename T> Expected<T> readYaml(StringRef Path) {
       },
       &Faults);
   T Parsed;
-  In >> Parsed;
+  // operator>> goes on after a fault of syntax, and a map then has no node.
+  if (llvm::yaml::EmptyContext None; In.setCurrentDocument() && !In.error())
+    llvm::yaml::yamlize(In, Parsed, true, None);
   if (!Faults.empty())
     return fail("{0}{1}", Faults.front(), describeSlip(Text));
   if (In.error())
