@@ -4,6 +4,7 @@ Neither has built any of the submissions before, and KernelBench builds them in 
 """
 
 import argparse
+import json
 import os
 import shutil
 import subprocess
@@ -11,21 +12,44 @@ import tempfile
 import time
 from pathlib import Path
 
-from corpus import KASSAY
+from corpus import KASSAY, cold_cache, doctor
 from upstream import run_script
 
 
-def _ours(run: Path, upstream: Path, folder: Path, *options: str) -> float:
-    environment = os.environ | {"KASSAY_CACHE": str(folder / "cache")}
-    subprocess.run([KASSAY, "doctor", "--precompile"], env=environment, capture_output=True)
-    for built in (folder / "cache").glob("*.so"):
-        if "-torch-" not in built.name:
-            built.unlink()
-    command = [KASSAY, "bench", str(run), f"--problems={upstream}", "--device=cuda", *options]
-    start = time.monotonic()
-    if subprocess.run(command, env=environment, stderr=subprocess.DEVNULL).returncode > 1:
+def _ours(options: argparse.Namespace, output: Path, *more: str) -> float:
+    command = [KASSAY, "bench", str(options.run), f"--problems={options.upstream}", "--device=cuda"]
+    with cold_cache(Path(doctor("--precompile")["cache"])) as environment:
+        start = time.monotonic()
+        done = subprocess.run(
+            [*command, f"--output={output}", *more], env=environment, stderr=subprocess.DEVNULL
+        )
+        seconds = time.monotonic() - start
+    if done.returncode > 1:
         print("some samples met a fault of kassay's")
-    return time.monotonic() - start
+    return seconds
+
+
+def _theirs(options: argparse.Namespace, folder: Path) -> float:
+    shutil.copytree(options.run, folder / "run", ignore=shutil.ignore_patterns("*.json"))
+    start = time.monotonic()
+    run_script(
+        options.upstream,
+        "eval_from_generations.py",
+        run_name="run",
+        runs_dir=folder,
+        level=options.level,
+        dataset_src="local",
+        subset=f"(1,{options.subset})",
+        gpu_arch=f"['{options.arch}']",
+        build_cache=True,
+        num_cpu_workers=os.cpu_count(),
+        kernel_eval_build_dir=folder / "builds",
+    )
+    seconds = time.monotonic() - start
+    records = json.loads((folder / "run/eval_results.json").read_text())
+    for key in "compiled", "correctness":
+        print(f"KernelBench, {key}:", *(name for name, (each,) in records.items() if each[key]))
+    return seconds
 
 
 def main() -> None:
@@ -35,33 +59,17 @@ def main() -> None:
     parser.add_argument("--level", type=int, default=2)
     parser.add_argument("--subset", type=int, default=16, help="problems for the comparison")
     parser.add_argument("--arch", default="Hopper")
+    parser.add_argument("--keep", type=Path, help="a new folder for the results")
     options = parser.parse_args()
 
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        whole = _ours(options.run, options.upstream, folder, f"--output={folder}/whole")
-        print(f"the whole run: {whole:.0f} s", flush=True)
-        only = f"--only=1-{options.subset}", f"--output={folder}/part"
-        ours = _ours(options.run, options.upstream, folder, *only)
-        shutil.copytree(options.run, folder / "run", ignore=shutil.ignore_patterns("*.json"))
-        start = time.monotonic()
-        run_script(
-            options.upstream,
-            "eval_from_generations.py",
-            run_name="run",
-            runs_dir=folder,
-            level=options.level,
-            dataset_src="local",
-            subset=f"(1,{options.subset})",
-            gpu_arch=f"['{options.arch}']",
-            build_cache=True,
-            num_cpu_workers=os.cpu_count(),
-            kernel_eval_build_dir=folder / "builds",
-        )
-        theirs = time.monotonic() - start
-    print(
-        f"{options.subset} of them: {ours:.0f} s, KernelBench {theirs:.0f} s: {theirs / ours:.1f}x"
-    )
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = options.keep or Path(scratch)
+        folder.mkdir(exist_ok=not options.keep)
+        print(f"the whole run: {_ours(options, folder / 'whole'):.0f} s", flush=True)
+        ours = _ours(options, folder / "part", f"--only=1-{options.subset}")
+        print(f"the first {options.subset}: {ours:.1f} s", flush=True)
+        theirs = _theirs(options, folder)
+    print(f"KernelBench: {theirs:.1f} s, {theirs / ours:.1f} times as long")
 
 
 if __name__ == "__main__":

@@ -1,10 +1,12 @@
 """The real submissions in a checkout of yenhao-huang/KernelBench, and how to call kassay."""
 
+import contextlib
 import json
 import os
 import random
 import resource
 import subprocess
+import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -71,6 +73,15 @@ def doctor(*arguments: str) -> dict[str, str]:
     command = [KASSAY, "doctor", "--format=json", *arguments]
     report = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
     return {part["name"]: part["detail"] for part in report["parts"]}
+
+
+@contextlib.contextmanager
+def cold_cache(cache: Path) -> Iterator[dict[str, str]]:
+    """An environment whose cache holds what set-up puts into `cache`, and no submission."""
+    with tempfile.TemporaryDirectory(dir=cache.parent) as fresh:
+        for entry in (*cache.glob("*.pch"), *cache.glob("*-torch-*.so")):
+            os.link(entry, Path(fresh) / entry.name)
+        yield {**os.environ, "KASSAY_CACHE": fresh}
 
 
 def kassay(*arguments: str | Path, env: dict[str, str] | None = None) -> Json:

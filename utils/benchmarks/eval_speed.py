@@ -3,7 +3,6 @@
 import argparse
 import importlib.util
 import json
-import os
 import statistics
 import subprocess
 import sys
@@ -12,7 +11,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from corpus import Json, Sample, doctor, draw, kassay
+from corpus import Json, Sample, cold_cache, doctor, draw, kassay
 
 _SLOW_MS = 200
 
@@ -30,13 +29,10 @@ def _theirs(sample: Sample, checkout: Path, folder: Path) -> Json:
 
 
 def _ours(sample: Sample, cache: Path, protocol: str) -> Json:
-    """With a cache that holds what set-up puts there, and no submission."""
-    with tempfile.TemporaryDirectory(dir=cache.parent) as fresh:
-        for entry in (*cache.glob("*.pch"), *cache.glob("*-torch-*.so")):
-            os.link(entry, Path(fresh) / entry.name)
+    with cold_cache(cache) as environment:
         arguments = (sample.path, f"--problem={sample.problem}", f"--protocol={protocol}")
         start = time.monotonic()
-        result = kassay("eval", *arguments, env={**os.environ, "KASSAY_CACHE": fresh})
+        result = kassay("eval", *arguments, env=environment)
         return {**result, "wall": time.monotonic() - start}
 
 
