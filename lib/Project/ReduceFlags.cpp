@@ -13,9 +13,6 @@ namespace kassay {
 
 using Names = std::initializer_list<StringRef>;
 
-/// The oldest that CUDA 13 compiles for.
-static constexpr unsigned OldestArchitecture = 75;
-
 namespace {
 
 class Reducer {

@@ -8,8 +8,6 @@ namespace {
 
 using Names = std::initializer_list<StringRef>;
 
-/// The oldest that CUDA 13 compiles for.
-constexpr unsigned OldestArchitecture = 75;
 /// To sm_110, in CUDA 13.
 constexpr unsigned Renamed = 101;
 
@@ -91,7 +89,7 @@ public:
         Into.Device.emplace_back("--relocatable-device-code=true");
       } else if (std::optional<StringRef> List =
                      W.value({"-Xcompiler", "--compiler-options"})) {
-        for (StringRef Flag : llvm::split(*List, ','))
+        for (const std::string &Flag : splitAtCommas(*List))
           readHost(MappedText(Flag, W.where()), Into);
       } else if (W.startsWith({"-ffast-math", "-fopenmp", "-fPIC",
                                "-march=", "-funroll-loops", "-Wall"})) {
@@ -202,9 +200,9 @@ private:
     std::optional<StringRef> List = W.value({"-Xptxas", "--ptxas-options"});
     if (!List)
       return false;
-    for (StringRef Option : llvm::split(*List, ','))
+    for (const std::string &Option : splitAtCommas(*List))
       if (Option != "-v" && Option != "--verbose")
-        Into.Device.push_back("--ptxas-options=" + Option.str());
+        Into.Device.push_back("--ptxas-options=" + Option);
     return true;
   }
 

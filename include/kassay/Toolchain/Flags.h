@@ -46,6 +46,9 @@ struct BuildFlags {
   std::optional<std::string> Unsupported;
 };
 
+/// The oldest that CUDA 13 compiles for.
+inline constexpr unsigned OldestArchitecture = 75;
+
 /// The words of \p Text, as a shell would divide them.
 std::vector<std::string> splitCommand(StringRef Text);
 
