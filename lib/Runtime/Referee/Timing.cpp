@@ -250,11 +250,18 @@ static Expected<std::vector<Clocks>> sampleAlone(Dealer &Deals) {
   }
 }
 
+static bool wantsOtherBaseline(const RefereeJob &Job) {
+  return Job.Baseline != BaselineKind::Eager && !Job.KnowsBaseline;
+}
+
+bool hasBaselinesToTime(const Match &M) {
+  return M.isHardened() &&
+         (M.Report.Seen.Timed->Contended || wantsOtherBaseline(M.Job));
+}
+
 Error timeBaselines(Match &M, Dealer &Deals, Timing &Timed) {
   auto Claimed = [](const Clocks &C) { return C.Claimed; };
-  bool WantsOther =
-      M.Job.Baseline != BaselineKind::Eager && !M.Job.KnowsBaseline;
-  if (Timed.Contended || WantsOther) {
+  if (hasBaselinesToTime(M)) {
     Deals.forgetOutputs();
     M.Submission.dismiss();
     KASSAY_TRY(M.Reference.order(Order::Record));
@@ -275,7 +282,7 @@ Error timeBaselines(Match &M, Dealer &Deals, Timing &Timed) {
     }
   }
   Timed.Baselines = {{BaselineKind::Eager, Timed.Reference.Milliseconds}};
-  if (!WantsOther)
+  if (!wantsOtherBaseline(M.Job))
     return Error::success();
   M.Built.Baseline = M.Job.Baseline;
   M.Reference.TimeoutSeconds = BuildAllowanceSeconds;
