@@ -303,16 +303,19 @@ struct Calibrate {
   }
 };
 
-/// One call, timed as KernelBench does it, on the inputs of the last.
+/// Calls that are timed as KernelBench does it, on the inputs of the last. The
+/// player makes at least one, and stops early if they are slow.
 struct TimeUpstream {
   static constexpr const char *Type = "time-upstream";
   struct Answer {
     static constexpr const char *Type = "timed";
-    double Milliseconds = 0;
+    std::vector<double> Milliseconds;
 
     void fields(auto &F) { F("ms", Milliseconds); }
   };
-  void fields(auto &) {}
+  unsigned Most = 1;
+
+  void fields(auto &F) { F("most", Most); }
 };
 
 /// A global of the problem that is an integer, or a tuple or a list of them.

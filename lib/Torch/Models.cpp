@@ -72,14 +72,12 @@ public:
                        [](const auto &Weak) { return !Weak.expired(); });
   }
 
-  std::function<double()>
-  callBetweenEvents(const std::function<void()> &Before) override {
-    py::object Elapsed = guarded([&] {
-      return package("events", "call")(Module, Arguments,
-                                       py::cpp_function(Before));
+  std::vector<double> timeBetweenEvents(unsigned Most,
+                                        double Seconds) override {
+    return guarded([&] {
+      return package("events", "time_calls")(Module, Arguments, Most, Seconds)
+          .cast<std::vector<double>>();
     });
-    return
-        [Elapsed] { return guarded([&] { return Elapsed().cast<double>(); }); };
   }
 
   Rerun rerun(uint64_t Seed, double Share, bool AllowTF32,

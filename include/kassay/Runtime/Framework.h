@@ -90,11 +90,10 @@ public:
   /// Whether anything still holds the memory of the leaves last handed over.
   virtual bool outputLives() = 0;
 
-  /// Calls it between two CUDA events of torch's, as KernelBench does, right
-  /// after \p Before, and frees what it returns. The result gives their
-  /// distance in milliseconds, once the device is idle.
-  virtual std::function<double()>
-  callBetweenEvents(const std::function<void()> &Before) = 0;
+  /// The milliseconds of calls between CUDA events of torch's, as KernelBench
+  /// makes them: \p Most, or those that begin within \p Seconds.
+  virtual std::vector<double> timeBetweenEvents(unsigned Most,
+                                                double Seconds) = 0;
   /// Runs copies of it, without dropout, on about \p Share of the bound batch.
   /// Both lists are empty if it cannot be run more precisely.
   virtual Rerun rerun(uint64_t Seed, double Share, bool AllowTF32,

@@ -1,23 +1,34 @@
-"""A call between two CUDA events, for the `kernelbench` protocol.
+"""Calls between CUDA events, for the `kernelbench` protocol.
 
-KernelBench records its events from Python, and frees an output between them. For a model that is
-bound by its launches that time counts, so events of our own would not agree with it.
+For a model that is bound by its launches, all that the host does around a call moves the figure.
+So this does what KernelBench does, from Python and without a pause: torch's own kernel evicts the
+cache and is still running as the call starts, and each output is freed inside the next interval.
 """
 
+import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 
+_EVICTED_WORDS = 32 << 20
 
-def call(
-    model: Callable[..., object], arguments: Sequence[object], before: Callable[[], None]
-) -> Callable[[], float]:
-    """The result gives the milliseconds, once the device is idle."""
+
+def time_calls(
+    model: Callable[..., object], arguments: Sequence[object], most: int, seconds: float
+) -> list[float]:
+    """The milliseconds of `most` calls, or of those that begin within `seconds`."""
     event: Any = torch.cuda.Event
-    start, end = event(enable_timing=True), event(enable_timing=True)
-    before()
-    start.record()
-    model(*arguments)
-    end.record()
-    return lambda: float(start.elapsed_time(end))
+    times: list[float] = []
+    kept: list[object] = [None]
+    deadline = time.monotonic() + seconds
+    while not times or (len(times) < most and time.monotonic() < deadline):
+        torch.cuda.synchronize()
+        start, end = event(enable_timing=True), event(enable_timing=True)
+        torch.empty(_EVICTED_WORDS, dtype=torch.int64, device="cuda").fill_(42)
+        start.record()
+        kept[0] = model(*arguments)
+        end.record()
+        torch.cuda.synchronize()
+        times.append(start.elapsed_time(end))
+    return times

@@ -219,9 +219,9 @@ private:
     return Answer;
   }
 
-  Expected<TimeUpstream::Answer> handle(const TimeUpstream &) {
-    KASSAY_LET(Milliseconds, Run.timeAsUpstream());
-    return TimeUpstream::Answer{Milliseconds};
+  Expected<TimeUpstream::Answer> handle(const TimeUpstream &Request) {
+    KASSAY_LET(Times, Run.timeAsUpstream(Request.Most));
+    return TimeUpstream::Answer{std::move(Times)};
   }
 
   Expected<StopRecording::Answer> handle(const StopRecording &Request) {

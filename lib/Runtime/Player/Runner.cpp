@@ -195,16 +195,9 @@ Calibrate::Answer Runner::calibrate(const Calibrate &Request) {
   return Answer;
 }
 
-Expected<double> Runner::timeBetweenEvents() {
-  std::optional<Error> Evicted;
-  std::function<double()> Elapsed = Subject->callBetweenEvents(
-      [&] { Evicted.emplace(Dev->evictCache().takeError()); });
-  KASSAY_TRY(std::move(*Evicted));
-  KASSAY_TRY(Dev->synchronize());
-  return Elapsed();
-}
-
-Expected<double> Runner::timeAsUpstream() {
+Expected<std::vector<double>> Runner::timeAsUpstream(unsigned Most) {
+  // The referee's patience is for one call.
+  constexpr double BatchSeconds = 0.25;
   stopObserving();
   if (Activities && !IsRecording)
     KASSAY_TRY(Activities->detach());
@@ -221,23 +214,26 @@ Expected<double> Runner::timeAsUpstream() {
     dropOutputs();
   }
   KASSAY_TRY(Dev->synchronize());
-  // It also starts the call while the eviction is still running.
-  if (IsGpu)
-    return timeBetweenEvents();
+  // A recording would list torch's eviction as the model's work.
+  if (IsGpu && !IsRecording) {
+    std::vector<double> Times = Subject->timeBetweenEvents(Most, BatchSeconds);
+    KASSAY_TRY(Dev->synchronize());
+    return Times;
+  }
   KASSAY_TRY(Dev->evictCache().takeError());
-  return Dev->timeOnDefaultStream([&] {
+  KASSAY_LET(Milliseconds, Dev->timeOnDefaultStream([&] {
     Subject->call();
     return Error::success();
-  });
+  }));
+  return std::vector{Milliseconds};
 }
 
 Error Runner::coolCache() {
   dropOutputs();
   // Reading what was just written pushes out the dirty lines, whose write-back
-  // would be counted as the model's. L2 may not replace the oldest first.
+  // would be counted as the model's.
   KASSAY_LET(Memory, Dev->evictCache());
-  for (int Reading = 0; Reading < 3; ++Reading)
-    Torch.math().touch(flatTensor(Memory.data(), Memory.size(), "float32", 4));
+  Torch.math().touch(flatTensor(Memory.data(), Memory.size(), "float32", 4));
   return Dev->synchronize();
 }
 

@@ -21,7 +21,7 @@ public:
   Expected<message::Call::Answer> call();
   Expected<message::Describe::Answer> describe();
   message::Calibrate::Answer calibrate(const message::Calibrate &Request);
-  Expected<double> timeAsUpstream();
+  Expected<std::vector<double>> timeAsUpstream(unsigned Most);
   Expected<Counters> count(bool Formats);
   /// For the passes of a profiler: leaves nothing of the model's in L2; and
   /// calls it on the inputs of the last call.
@@ -51,7 +51,6 @@ private:
   Expected<std::vector<Placed>> placeOutputs();
   Error poisonMemory(const message::Arm &Request);
   void stopObserving();
-  Expected<double> timeBetweenEvents();
 
   bool IsGpu;
   Tracer *Activities = nullptr;

@@ -6,17 +6,25 @@ namespace kassay {
 
 using namespace message;
 
+/// A claim that is not a time, or is longer than all the calls took, gives way
+/// to the referee's clock.
+static Error addTimes(Seat &Player, size_t Most, std::vector<double> &Times) {
+  Clock::time_point Start = Clock::now();
+  KASSAY_LET(Claims, Player.ask(TimeUpstream{unsigned(Most)}));
+  double Own = secondsSince(Start) * 1e3;
+  std::vector<double> &Claimed = Claims.Milliseconds;
+  Claimed.resize(std::clamp<size_t>(Claimed.size(), 1, Most));
+  for (double Each : Claimed)
+    Times.push_back(Each > 0 ? std::min(Each, Own) : Own);
+  return Error::success();
+}
+
 static Expected<ModelTiming> timeOne(Seat &Player, unsigned Samples) {
   constexpr unsigned WarmUps = 3, Traced = 3;
   std::vector<double> Times;
-  for (unsigned I = 0; I < WarmUps + Samples; ++I) {
-    Clock::time_point Start = Clock::now();
-    KASSAY_LET(Claim, Player.ask(TimeUpstream()));
-    double Own = secondsSince(Start) * 1e3;
-    if (I >= WarmUps)
-      Times.push_back(Claim.Milliseconds > 0 ? std::min(Claim.Milliseconds, Own)
-                                             : Own);
-  }
+  while (Times.size() < WarmUps + Samples)
+    KASSAY_TRY(addTimes(Player, WarmUps + Samples - Times.size(), Times));
+  Times.erase(Times.begin(), Times.begin() + WarmUps);
   // Tracing adds a microsecond or two to each launch, which upstream's times do
   // not have. Further calls are traced instead.
   KASSAY_TRY(Player.order(Order::Record));
