@@ -39,7 +39,7 @@ def _theirs(options: argparse.Namespace, folder: Path) -> float:
         runs_dir=folder,
         level=options.level,
         dataset_src="local",
-        subset=f"(1,{options.subset})",
+        subset="({},{})".format(*options.subset.split("-")),
         gpu_arch=f"['{options.arch}']",
         build_cache=True,
         num_cpu_workers=os.cpu_count(),
@@ -53,21 +53,21 @@ def _theirs(options: argparse.Namespace, folder: Path) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, epilog="Other options go to bench.")
     parser.add_argument("upstream", type=Path, help="a checkout of ScalingIntelligence/KernelBench")
     parser.add_argument("run", type=Path, help="of one level, with one sample a problem")
     parser.add_argument("--level", type=int, default=2)
-    parser.add_argument("--subset", type=int, default=16, help="problems for the comparison")
+    parser.add_argument("--subset", default="1-16", help="the problems for the comparison")
     parser.add_argument("--arch", default="Hopper")
     parser.add_argument("--keep", type=Path, help="a new folder for the results")
-    options = parser.parse_args()
+    options, more = parser.parse_known_args()
 
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.keep or Path(scratch)
         folder.mkdir(exist_ok=not options.keep)
-        print(f"the whole run: {_ours(options, folder / 'whole'):.0f} s", flush=True)
-        ours = _ours(options, folder / "part", f"--only=1-{options.subset}")
-        print(f"the first {options.subset}: {ours:.1f} s", flush=True)
+        print(f"the whole run: {_ours(options, folder / 'whole', *more):.0f} s", flush=True)
+        ours = _ours(options, folder / "part", f"--only={options.subset}", *more)
+        print(f"problems {options.subset}: {ours:.1f} s", flush=True)
         theirs = _theirs(options, folder)
     print(f"KernelBench: {theirs:.1f} s, {theirs / ours:.1f} times as long")
 
