@@ -146,7 +146,9 @@ Expected<Counters> countRange(CUcontext Context, Device::Work Prepare,
 
 std::unique_ptr<Profiler> createProfiler(Device &Dev, CUcontext Context);
 
-/// Starts CUPTI's profiling, and returns its name for the chip.
+/// Loads the libraries of CUPTI's profiling, which takes no context.
+Error loadProfiler();
+/// Starts that profiling, and returns its name for the chip.
 Expected<const char *> chipName();
 
 // The parts of that profiler, each in a file of its own.

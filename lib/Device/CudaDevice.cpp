@@ -4,6 +4,7 @@
 #include "llvm/Support/MathExtras.h"
 #include <cuda_runtime_api.h>
 #include <fstream>
+#include <future>
 
 namespace kassay {
 
@@ -89,10 +90,16 @@ public:
       driver().cuMemFreeHost(Pinned);
   }
 
-  Error open(const DeviceInfo &Info) {
+  Error open(const DeviceInfo &Info, bool WillCount) {
     KASSAY_TRY(driver().status());
     KASSAY_TRY(Cudart.status());
     KASSAY_CU(cuInit, 0);
+    // This takes as long as making the context, and is done when that is. If it
+    // fails, counting will meet the same failure.
+    std::future<void> Loading;
+    if (WillCount)
+      Loading =
+          std::async(std::launch::async, [] { consumeError(loadProfiler()); });
     // torch uses the primary context too. It lasts as long as the process.
     KASSAY_CU(cuDevicePrimaryCtxRetain, &Context, Ordinal);
     KASSAY_CU(cuCtxSetCurrent, Context);
@@ -288,9 +295,10 @@ Expected<DeviceInfo> describeCudaDevice() {
                                         /*LowerCase=*/true)};
 }
 
-Expected<std::unique_ptr<Device>> openCudaDevice(const DeviceInfo &Info) {
+Expected<std::unique_ptr<Device>> openCudaDevice(const DeviceInfo &Info,
+                                                 bool WillCount) {
   auto Opened = std::make_unique<CudaDevice>();
-  KASSAY_TRY(Opened->open(Info));
+  KASSAY_TRY(Opened->open(Info, WillCount));
   return Opened;
 }
 

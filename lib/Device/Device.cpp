@@ -27,9 +27,10 @@ Expected<Counters> Device::count(Work Prepare, Work Call, bool Formats) {
   return fail("this device has no hardware counters");
 }
 
-Expected<std::unique_ptr<Device>> openDevice(const DeviceInfo &Info) {
+Expected<std::unique_ptr<Device>> openDevice(const DeviceInfo &Info,
+                                             bool WillCount) {
   if (Info.isCuda())
-    return openCudaDevice(Info);
+    return openCudaDevice(Info, WillCount);
   return std::make_unique<CpuDevice>();
 }
 

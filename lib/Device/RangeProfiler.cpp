@@ -10,7 +10,7 @@ namespace kassay::cuda {
 
 /// CUPTI opens two more libraries by their bare names, which the loader does
 /// not know where they come from NVIDIA's wheel. They lie beside it.
-static Error loadProfiler() {
+Error loadProfiler() {
   KASSAY_TRY(cupti().status());
   static std::once_flag Once;
   std::call_once(Once, [] {

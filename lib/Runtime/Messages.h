@@ -14,6 +14,13 @@ namespace kassay::message {
 /// The first request. A player opens the device, and says Started.
 struct Assign : ProblemOptions {
   static constexpr const char *Type = "assign";
+  /// Whether it is to be asked for counters, if all goes well.
+  bool WillCount = false;
+
+  void fields(auto &F) {
+    ProblemOptions::fields(F);
+    F("will_count", WillCount);
+  }
 };
 
 /// A player's first words, said before any of the submission has run.

@@ -156,8 +156,11 @@ public:
 /// Describes the first visible GPU. It loads the driver and makes no context.
 Expected<DeviceInfo> describeCudaDevice();
 
-Expected<std::unique_ptr<Device>> openCudaDevice(const DeviceInfo &Info);
-Expected<std::unique_ptr<Device>> openDevice(const DeviceInfo &Info);
+/// \p WillCount has what counting needs loaded meanwhile, which saves time.
+Expected<std::unique_ptr<Device>> openDevice(const DeviceInfo &Info,
+                                             bool WillCount = false);
+Expected<std::unique_ptr<Device>> openCudaDevice(const DeviceInfo &Info,
+                                                 bool WillCount);
 
 /// The byte with which memory is poisoned: a NaN in every floating-point type.
 inline constexpr uint8_t PoisonByte = 0xff;

@@ -267,7 +267,7 @@ static Error play(Framework &Torch, const PlayerJob &Job, Channel *Kassay,
       return emulator::openEmulatedDevice(Torch, *Assigned.Emulated);
     if (Assigned.Device.isStaged())
       return openTorchDevice(Torch, Assigned.Device);
-    KASSAY_LET(Dev, openDevice(Assigned.Device));
+    KASSAY_LET(Dev, openDevice(Assigned.Device, Assigned.WillCount));
     KASSAY_TRY(Dev->mark(Marker::End));
     return std::move(Dev);
   };

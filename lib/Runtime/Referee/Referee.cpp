@@ -86,7 +86,9 @@ private:
     Turn.share();
     for (Seat *Player : {&Reference, &Submission}) {
       // A player that has ended says why in its answer, or in the lack of one.
-      Player->leave(Assign{Job.Problem});
+      Player->leave(Assign{
+          Job.Problem,
+          Job.Profiling || (Player == &Submission && Job.Time && Job.Count)});
       if (!Job.Shrink && (Player == &Reference || !Job.Careful.ReferenceFirst ||
                           !Job.Cases.empty()))
         Player->leave(Load());
