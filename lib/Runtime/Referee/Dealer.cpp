@@ -210,15 +210,20 @@ Error Dealer::demandSettled(Play &Got) {
                       ": its output went on changing after the call had ended");
 }
 
+std::optional<std::string> Dealer::findChangedInput() {
+  for (auto [Storage, How] : llvm::zip(Inputs.storages(), Uses))
+    if (How == Use::Reads && !Inputs.isIntact(M.math(), Storage))
+      return Storage.Name;
+  return std::nullopt;
+}
+
 Error Dealer::callSubmission(Round &R) {
   if (!SubmissionIsArmed)
     KASSAY_TRY(arm(M.Submission, R));
   SubmissionIsArmed = false;
   KASSAY_TRY(call(M.Submission).moveInto(R.Got));
   if (M.isHardened())
-    for (auto [Storage, How] : llvm::zip(Inputs.storages(), Uses))
-      if (How == Use::Reads && !Inputs.isIntact(M.math(), Storage))
-        R.Changed = Storage.Name;
+    R.Changed = findChangedInput();
 
   Play &Got = *R.Got;
   for (const Tensor &Output : Got.Outputs) {
@@ -262,6 +267,10 @@ Error Dealer::open(Round &R, bool Alone) {
   if (R.SubmissionFirst)
     KASSAY_TRY(callSubmission(R));
   KASSAY_TRY(callReference(R));
+  if (R.IsTimed && !R.SubmissionFirst) {
+    std::ignore = findChangedInput();
+    KASSAY_TRY(callSubmission(R));
+  }
   for (const Tensor &Want : R.Wanted.Outputs) {
     const Magnitude &Size = R.Sizes.emplace_back(M.math().measure(Want));
     if (R.Kind != Variation::Declared && Size.NaNs + Size.Infinities > 0)

@@ -18,7 +18,9 @@ struct Round {
   bool OnHost = false;
   /// Whether the players note their launches and operators, which takes time.
   bool Observe = true;
-  bool SubmissionFirst = false;
+  /// In a timed round, the same happens between the two calls whichever is
+  /// first, since that decides what the second finds in the host's caches.
+  bool IsTimed = false, SubmissionFirst = false;
   bool PoisonFree = false;
   /// The byte for zones around the submission's tensors.
   std::optional<unsigned> Zones;
@@ -85,6 +87,7 @@ private:
   void examine(Play &Result, const Seat &Player, bool HasZones);
   Error callReference(Round &R);
   Error callSubmission(Round &R);
+  std::optional<std::string> findChangedInput();
   uint64_t inputSeed(bool AsUpstream) const;
 
   Match &M;

@@ -11,6 +11,8 @@ namespace kassay {
 using namespace message;
 
 static constexpr unsigned MinSamples = 3;
+/// Where the calls are checks, and give no speedup.
+static constexpr unsigned MaxSamplesOnCpu = 48;
 /// Draws that the reference cannot judge, before the problem counts as broken.
 static constexpr unsigned MaxUnfitInARow = 8;
 static constexpr double TargetError = 0.01;
@@ -120,6 +122,8 @@ private:
           MinSamples, Slower > 100 ? 0 : Kinds.size() * (Slower > 10 ? 1 : 2));
       return Samples.size() >= Least &&
              (Spent >= BudgetSeconds || secondsSince(Start) >= WallSeconds ||
+              (M.Job.Problem.Device.isCpu() &&
+               Samples.size() >= MaxSamplesOnCpu) ||
               (Samples.size() >= 2 * MinSamples &&
                summarize().Speedup.relativeError() <= TargetError));
     };
@@ -128,11 +132,13 @@ private:
         Bag = Kinds.vec();
         llvm::shuffle(Bag.begin(), Bag.end(), Shuffler);
       }
-      // Whichever goes second finds torch's code in the host's caches.
+      // Whichever goes second finds torch's code in the host's caches. Each
+      // goes first as often at a new address as at the last one.
       KASSAY_LET(Taken, play({.Kind = Bag.back(),
                               .Address = Turn / 2,
                               .Observe = false,
-                              .SubmissionFirst = Turn % 2 == 1}));
+                              .IsTimed = true,
+                              .SubmissionFirst = (Turn + 1) / 2 % 2 == 1}));
       if (!Taken) {
         Bag.back() = Variation::Declared;
         continue;
