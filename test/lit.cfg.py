@@ -25,6 +25,8 @@ config.test_exec_root = os.path.join(build, "test")
 for name, value in os.environ.items():
     if name.startswith(("KASSAY_", "CUDA_", "XDG_")) or name == "HOME":
         config.environment[name] = value
+# The tests share the cores, so an idle thread that spins takes one from another test.
+config.environment.update(OMP_WAIT_POLICY="passive", OPENBLAS_NUM_THREADS="1")
 # The build links FileCheck, not, count and split-file into test-tools.
 folders = [os.path.join(build, "bin"), os.path.join(build, "test-tools"), os.environ["PATH"]]
 config.environment["PATH"] = os.pathsep.join(folders)
