@@ -153,20 +153,6 @@ install_wheels() {
   cat "$@" >"$stamp"
 }
 
-# Sets `cuda` to the folder that CUDA_HOME would name.
-install_python_and_cuda() {
-  cuda=$(find_toolkit)
-  if [[ -n ${CUDA_HOME-} && $cuda != "$CUDA_HOME" ]]; then
-    say "warning: CUDA_HOME ($CUDA_HOME) is not a whole CUDA 13 toolkit; unset it to run kassay"
-  fi
-  if [[ -n $cuda ]]; then
-    install_wheels utils/requirements.txt
-    return
-  fi
-  install_wheels utils/requirements.txt utils/requirements-cuda.txt
-  cuda=$("$python" -c 'import sysconfig; print(sysconfig.get_path("platlib"))')/nvidia/cu13
-}
-
 build() {
   local stamp=build/.configured
   options+=(-DKASSAY_PYTHON="$python")
@@ -186,7 +172,22 @@ command -v dpkg-query >/dev/null ||
 [[ $PWD != *" "* ]] ||
   say "warning: torch's load_inline, kassay's fallback build, fails under a path with a space"
 install_base
-(($# == 0)) || install_browser
-install_llvm
-install_python_and_cuda
-build
+cuda=$(find_toolkit)
+if [[ -n ${CUDA_HOME-} && $cuda != "$CUDA_HOME" ]]; then
+  say "warning: CUDA_HOME ($CUDA_HOME) is not a whole CUDA 13 toolkit; unset it to run kassay"
+fi
+requirements=(utils/requirements.txt)
+[[ -n $cuda ]] || requirements+=(utils/requirements-cuda.txt)
+
+# pip uses one core, so all that does not need its wheels goes on beside it. Nothing passes through
+# the pipe, whose two sides are interrupted and waited for together.
+shopt -s lastpipe
+install_wheels "${requirements[@]}" >&2 | {
+  (($# == 0)) || install_browser
+  install_llvm
+  [[ -z $cuda ]] || build
+}
+if [[ -z $cuda ]]; then
+  cuda=$("$python" -c 'import sysconfig; print(sysconfig.get_path("platlib"))')/nvidia/cu13
+  build
+fi
