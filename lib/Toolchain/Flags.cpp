@@ -179,7 +179,9 @@ private:
     } else if (W.is({"-O", "-O0", "-O1", "-O2", "-O3", "-Os", "-Ofast"})) {
       Into.Optimization = W.is({"-O0"}) ? 0 : 2;
     } else {
-      return W.is({"-g", "-w"});
+      // A command that only compiles has no use for libraries. Other
+      // options of nvcc's begin with -l too.
+      return W.is({"-g", "-w"}) || W.startsWith({"-lcu", "-lnv", "-L/"});
     }
     return true;
   }
