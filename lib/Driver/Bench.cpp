@@ -145,6 +145,7 @@ private:
     Asked.Under = Protocol::KernelBench;
     Asked.Baseline = BaselineKind::Eager;
     Asked.Count = false;
+    Asked.Hurried = true;
     Asked.Seed.reset();
     Asked.Profiling.reset();
     Asked.Sanitizers.clear();

@@ -278,6 +278,7 @@ private:
                              Careful,
                              TurnFiles,
                              !Upstream && !Other && hasOpenProofs(R)};
+    Refereeing.Hurried = Options.Hurried;
     if (Run.Operator)
       Refereeing.Cases = casesToRun(*Run.Operator);
     if (Profiler)

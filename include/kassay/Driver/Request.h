@@ -56,6 +56,8 @@ struct EvalRequest {
   std::optional<ProfileOptions> Profiling;
   /// Whether it is to have its station to itself.
   bool Alone = false;
+  /// Whether the kernelbench protocol may time a slow model on fewer calls.
+  bool Hurried = false;
   /// Which of an operator's cases, such as "1-10,15"; empty for all.
   std::string Cases;
 
@@ -98,6 +100,7 @@ struct EvalRequest {
     F("profile", Profiling);
     F("allow_unconfined", AllowUnconfined);
     F("alone", Alone);
+    F("hurried", Hurried);
     F("cases", Cases);
   }
 };

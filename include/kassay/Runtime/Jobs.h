@@ -283,8 +283,11 @@ struct RefereeJob {
   std::optional<ProfileRequest> Profiling;
   /// Those of an operator's that are to be run.
   std::vector<OperatorCase> Cases;
+  /// Whether the kernelbench protocol may time a slow model on fewer calls.
+  bool Hurried = false;
 
   void fields(auto &F) {
+    F("hurried", Hurried);
     F("cases", Cases);
     F("profiling", Profiling);
     F("problem", Problem);

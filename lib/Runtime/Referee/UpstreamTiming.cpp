@@ -19,12 +19,15 @@ static Error addTimes(Seat &Player, size_t Most, std::vector<double> &Times) {
   return Error::success();
 }
 
-static Expected<ModelTiming> timeOne(Seat &Player, unsigned Samples) {
-  constexpr unsigned WarmUps = 3, Traced = 3;
+/// Past \p Until it makes do with a few \p Samples, and says how many.
+static Expected<ModelTiming> timeOne(Seat &Player, unsigned &Samples,
+                                     Deadline Until = Never) {
+  constexpr unsigned WarmUps = 3, Few = 3, Traced = 3;
   std::vector<double> Times;
-  while (Times.size() < WarmUps + Samples)
+  while (Times.size() < WarmUps + (Clock::now() < Until ? Samples : Few))
     KASSAY_TRY(addTimes(Player, WarmUps + Samples - Times.size(), Times));
   Times.erase(Times.begin(), Times.begin() + WarmUps);
+  Samples = Times.size();
   // Tracing adds a microsecond or two to each launch, which upstream's times do
   // not have. Further calls are traced instead.
   KASSAY_TRY(Player.order(Order::Record));
@@ -42,7 +45,9 @@ Expected<Timing> timeAsUpstream(Match &M, Dealer &Deals) {
   Timing Result = {.Samples = 100};
   // With gradients on, a call takes more memory than the trials did.
   KASSAY_TRY(M.Reference.order(Order::ReleaseCache));
-  KASSAY_TRY(timeOne(M.Submission, Result.Samples).moveInto(Result.Submission));
+  KASSAY_TRY(
+      timeOne(M.Submission, Result.Samples, M.Job.Hurried ? after(1) : Never)
+          .moveInto(Result.Submission));
   KASSAY_TRY(M.Submission.order(Order::ReleaseCache));
   KASSAY_TRY(timeOne(M.Reference, Result.Samples).moveInto(Result.Reference));
   KASSAY_TRY(M.Reference.order(Order::ReleaseCache));
