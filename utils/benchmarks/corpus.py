@@ -52,6 +52,8 @@ def samples(checkout: Path) -> Iterator[Sample]:
     for run in runs:
         records = json.loads((run / "eval_results.json").read_text())
         for path in sorted(run.glob("*_kernel.py")):
+            if not path.exists():
+                raise SystemExit(f"{path} is a link to a file that is missing; copy with cp -L")
             _, level, _, number, *_ = path.stem.split("_")
             (problem,) = (checkout / f"KernelBench/level{level}").glob(f"{number}_*.py")
             record = records.get(number, [{}])[0]
