@@ -2,22 +2,41 @@
 // grow with the number of launches.
 
 #include "RangeProfiler.h"
-#include "llvm/ADT/STLExtras.h"
 
 namespace kassay::cuda {
 
-/// All fit one pass. The shares are of the cycles in which a multiprocessor had
-/// work, so that the gaps between launches do not dilute them.
-static constexpr std::pair<const char *, std::optional<double> Counters::*>
-    Metrics[] = {
-        {"dram__bytes_read.sum", &Counters::DramReadBytes},
-        {"dram__bytes_write.sum", &Counters::DramWriteBytes},
-        {"dram__bytes_op_read.sum", &Counters::DramReadBytes},
-        {"dram__bytes_op_write.sum", &Counters::DramWriteBytes},
-        {"sm__warps_active.avg.pct_of_peak_sustained_active",
-         &Counters::OccupancyPercent},
-        {"sm__pipe_tensor_cycles_active.avg.pct_of_peak_sustained_active",
-         &Counters::TensorPipePercent}};
+namespace {
+struct Headline {
+  const char *Figure, *Metric;
+  std::optional<double> Counters::*Member;
+};
+} // namespace
+
+/// Of those for one figure, the first that the chip has is counted. The shares
+/// are of the cycles in which a multiprocessor had work, so that the gaps
+/// between launches do not dilute them. Most kernels load a constant through
+/// the tensor pipe, so only its matrix instructions count, where the chip tells
+/// them apart.
+static constexpr Headline Headlines[] = {
+    {"read", "dram__bytes_read.sum", &Counters::DramReadBytes},
+    {"read", "dram__bytes_op_read.sum", &Counters::DramReadBytes},
+    {"write", "dram__bytes_write.sum", &Counters::DramWriteBytes},
+    {"write", "dram__bytes_op_write.sum", &Counters::DramWriteBytes},
+    {"occupancy", "sm__warps_active.avg.pct_of_peak_sustained_active",
+     &Counters::OccupancyPercent},
+    {"tensor",
+     "sm__pipe_tensor_type_hmma_hgmma_qgmma_imma_igmma_bmma_bgmma_cycles_active"
+     ".avg.pct_of_peak_sustained_active",
+     &Counters::TensorPipePercent},
+    {"tensor", "sm__pipe_tensor_cycles_active.avg.pct_of_peak_sustained_active",
+     &Counters::TensorPipePercent}};
+
+std::vector<MetricGroup> headlineMetrics() {
+  std::vector<MetricGroup> Groups;
+  for (const Headline &Each : Headlines)
+    Groups.push_back({Each.Figure, {Each.Metric}});
+  return Groups;
+}
 
 /// These take more passes, so they are counted only if tensor cores worked.
 /// Some chips count a format as a whole, and others by the type of the sum.
@@ -42,18 +61,15 @@ static Expected<Figures> countWhole(CUcontext Context,
 
 Expected<Counters> countRange(CUcontext Context, Device::Work Prepare,
                               Device::Work Call, bool Formats) {
-  std::vector<MetricGroup> Wanted;
-  for (const char *Name : llvm::make_first_range(Metrics))
-    Wanted.push_back({Name, {Name}});
-  KASSAY_LET(Values, countWhole(Context, Wanted, Prepare, Call));
+  KASSAY_LET(Values, countWhole(Context, headlineMetrics(), Prepare, Call));
   Counters Result;
-  for (auto [Name, Member] : Metrics)
-    if (Values.contains(Name))
-      Result.*Member = Values[Name];
+  for (const Headline &Each : Headlines)
+    if (Values.contains(Each.Metric))
+      Result.*Each.Member = Values[Each.Metric];
   if (!Formats || Result.TensorPipePercent.value_or(0) <= 0)
     return Result;
 
-  Wanted.clear();
+  std::vector<MetricGroup> Wanted;
   for (auto [Name, Format] : NarrowFormats)
     Wanted.push_back({Format, {Name}});
   KASSAY_LET(Operations, countWhole(Context, Wanted, Prepare, Call));

@@ -141,6 +141,8 @@ Expected<std::unique_ptr<Tracer>> createTracer(uint64_t IgnoredFillBytes);
 /// \p Kernel unless that is empty.
 Owner ownerOfCurrentCall(StringRef Kernel);
 
+/// What the next one counts, in one pass.
+std::vector<MetricGroup> headlineMetrics();
 Expected<Counters> countRange(CUcontext Context, Device::Work Prepare,
                               Device::Work Call, bool Formats);
 

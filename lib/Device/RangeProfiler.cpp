@@ -112,27 +112,36 @@ Expected<Figures> MetricPlan::evaluate(ArrayRef<uint8_t> Data, size_t Range) {
 
 /// Returns whether it was the last.
 static Expected<bool> runPass(CUpti_RangeProfiler_Object *Target, Ranges How,
-                              Device::Work Call) {
+                              Device::Work Prepare, Device::Work Call) {
+  // Starting leaves some 3 MB of dirty lines in L2, whose write-back would
+  // count as the first kernel's, so preparing comes after it. It cannot where
+  // CUPTI replays each kernel, which disturbs the cache anyway.
+  if (How == Ranges::ReplayedKernels)
+    KASSAY_TRY(Prepare());
   KASSAY_PROFILER(cuptiRangeProfilerStart, CUpti_RangeProfiler_Start_Params,
                   Start, .pRangeProfilerObject = Target);
-  if (How == Ranges::Call) {
-    KASSAY_PROFILER(cuptiRangeProfilerPushRange,
-                    CUpti_RangeProfiler_PushRange_Params, Push,
-                    .pRangeProfilerObject = Target, .pRangeName = "call");
-  }
+  bool IsPushed = false;
   // A call that fails or raises must not leave its range and its pass open.
   llvm::scope_exit Abandon([&] {
     CUpti_RangeProfiler_PopRange_Params Pop = {
         CUpti_RangeProfiler_PopRange_Params_STRUCT_SIZE, nullptr, Target};
-    if (How == Ranges::Call)
+    if (IsPushed)
       cupti().cuptiRangeProfilerPopRange(&Pop);
     CUpti_RangeProfiler_Stop_Params Stop = {
         CUpti_RangeProfiler_Stop_Params_STRUCT_SIZE, nullptr, Target};
     cupti().cuptiRangeProfilerStop(&Stop);
   });
+  if (How != Ranges::ReplayedKernels)
+    KASSAY_TRY(Prepare());
+  if (How == Ranges::Call) {
+    KASSAY_PROFILER(cuptiRangeProfilerPushRange,
+                    CUpti_RangeProfiler_PushRange_Params, Push,
+                    .pRangeProfilerObject = Target, .pRangeName = "call");
+    IsPushed = true;
+  }
   KASSAY_TRY(Call());
   Abandon.release();
-  if (How == Ranges::Call) {
+  if (IsPushed) {
     KASSAY_PROFILER(cuptiRangeProfilerPopRange,
                     CUpti_RangeProfiler_PopRange_Params, Pop,
                     .pRangeProfilerObject = Target);
@@ -146,6 +155,8 @@ Expected<std::vector<Figures>> collect(CUcontext Context, MetricPlan &Plan,
                                        Ranges How, size_t MaxRanges,
                                        Device::Work Prepare,
                                        Device::Work Call) {
+  size_t Prepared = How == Ranges::Kernels ? 1 : 0;
+  MaxRanges += Prepared;
   std::vector<uint8_t> Data;
   KASSAY_PROFILER(cuptiRangeProfilerEnable, CUpti_RangeProfiler_Enable_Params,
                   Enable, .ctx = Context);
@@ -181,8 +192,7 @@ Expected<std::vector<Figures>> collect(CUcontext Context, MetricPlan &Plan,
   for (size_t Pass = 0;; ++Pass) {
     if (Pass > 2 * Passes)
       return fail("CUPTI kept asking for passes");
-    KASSAY_TRY(Prepare());
-    KASSAY_LET(IsLast, runPass(Target, How, Call));
+    KASSAY_LET(IsLast, runPass(Target, How, Prepare, Call));
     if (IsLast)
       break;
   }
@@ -194,11 +204,11 @@ Expected<std::vector<Figures>> collect(CUcontext Context, MetricPlan &Plan,
                   CUpti_RangeProfiler_GetCounterDataInfo_Params, Info,
                   .pCounterDataImage = Data.data(),
                   .counterDataImageSize = Data.size());
-  if (Info.numTotalRanges == 0)
+  if (Info.numTotalRanges <= Prepared)
     return fail("CUPTI counted nothing");
-  std::vector<Figures> Result(Info.numTotalRanges);
+  std::vector<Figures> Result(Info.numTotalRanges - Prepared);
   for (auto [Range, Values] : llvm::enumerate(Result))
-    KASSAY_TRY(Plan.evaluate(Data, Range).moveInto(Values));
+    KASSAY_TRY(Plan.evaluate(Data, Prepared + Range).moveInto(Values));
   return Result;
 }
 

@@ -43,7 +43,8 @@ enum class Ranges {
   ReplayedKernels
 };
 
-/// The values of each range, of which there may be \p MaxRanges.
+/// The values of each range, of which there may be \p MaxRanges. \p Prepare
+/// must launch one kernel, which is left out.
 Expected<std::vector<Figures>> collect(CUcontext Context, MetricPlan &Plan,
                                        Ranges How, size_t MaxRanges,
                                        Device::Work Prepare, Device::Work Call);

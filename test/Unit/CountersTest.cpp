@@ -41,6 +41,20 @@ TEST_F(MetricPlanTest, AnH100HasEveryFigureAndTheQuickOnesInOnePass) {
     EXPECT_TRUE(Found.contains(Group.Figure)) << Group.Figure;
 }
 
+TEST_F(MetricPlanTest, TheHeadlinesTakeOnePassAndOnlyMatrixWorkOnAnH100) {
+  for (const char *Chip : {"TU104", "GA100", "AD102", "GH100", "GB100"}) {
+    cuda::MetricPlan Plan;
+    ASSERT_EQ(toString(Plan.make(Chip, cuda::headlineMetrics())), "") << Chip;
+    EXPECT_EQ(Plan.Names.size(), 4U) << Chip;
+    EXPECT_EQ(must(Plan.passes()), 1U) << Chip;
+    EXPECT_EQ(
+        llvm::any_of(Plan.Names,
+                     [](StringRef Name) { return Name.contains("hgmma"); }),
+        StringRef(Chip) == "GH100")
+        << Chip;
+  }
+}
+
 TEST_F(MetricPlanTest, OtherChipsHaveTheirOwnNames) {
   for (const char *Chip : {"TU104", "GA100", "AD102", "GB100", "GB202"}) {
     cuda::MetricPlan Plan;

@@ -2,8 +2,11 @@
 
 Both count the same metrics for a submission and its reference. ncu runs as users run it, with its
 kernel replay, but leaves the clocks alone, as kassay does. It finds the submission built by nvcc,
-while kassay also builds, checks and times it. A second call under ncu, whose time is left out,
-shows how far it is from itself.
+while kassay also builds, checks and times it.
+
+ncu counts what its own start leaves in L2 as the first kernel's writes. So the values are those of
+a second profile, whose time is left out, and which begins with another kernel. It has the
+submission twice, which shows how far ncu is from itself.
 """
 
 import argparse
@@ -35,16 +38,19 @@ torch.set_grad_enabled(False)
 with torch.device("cuda"):
     inputs = problem["get_inputs"]()
 
-def call():
+models = [model.cuda() for model in models]
+spare = torch.zeros(1, device="cuda")
+
+def call(*models):
     for model in models:
-        model.cuda()(*inputs)
+        model(*inputs)
     torch.cuda.synchronize()
 
-call()
-for _ in range(2):
+call(*models)
+for chosen in models, (lambda *_: spare.add_(1), models[0], models[0]):
     start = time.monotonic()
     with torch.cuda.profiler.profile():
-        call()
+        call(*chosen)
     print("passes", time.monotonic() - start)
 """
 #: Waiting depends on the replay, and so do the cycles that it takes.
@@ -93,7 +99,7 @@ def _theirs(sample: Sample, metrics: list[str], builds: Path) -> Json | None:
     for row in csv.DictReader(line for line in lines if line.startswith('"')):
         if (value := row["Metric Value"].replace(",", "")) != "n/a":
             launches[int(row["ID"])][row["Metric Name"]] = float(value)
-    first, again = launches[0], launches[len(launches) // 2]
+    *_, first, again = launches.values()
     return {"metrics": first, "again": again, "command": seconds - extra, "passes": passes}
 
 

@@ -31,7 +31,7 @@ public:
   /// Schedules the passes now, for countKernels() with the same metrics.
   virtual Error plan(ArrayRef<MetricGroup> Wanted) = 0;
   /// \p Call does what \p Timeline lists. It runs once a pass, after \p
-  /// Prepare.
+  /// Prepare, which launches one kernel.
   virtual Expected<KernelCounts> countKernels(ArrayRef<MetricGroup> Wanted,
                                               ArrayRef<DeviceWork> Timeline,
                                               Work Prepare, Work Call) = 0;
