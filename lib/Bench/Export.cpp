@@ -210,8 +210,8 @@ Expected<std::vector<std::string>> exportResults(StringRef Folder,
     std::string Own = joinPath(Folder, format("level{0}", Level));
     KASSAY_TRY(makeFolders(Own));
     for (const auto &[Name, Text] :
-         {std::pair("eval_results.json", Files.results()),
-          {"pass_at_k_results.json", Files.passAtK(Current.PassAt)}}) {
+         {std::pair(UpstreamResultsName, Files.results()),
+          {PassAtKName, Files.passAtK(Current.PassAt)}}) {
       std::string Inner = joinPath(Own, Name), Outer = joinPath(Run, Name);
       if (!Run.empty() && Levels.size() == 1) {
         auto There = llvm::expectedToOptional(readFile(Outer));

@@ -10,8 +10,6 @@
 
 namespace kassay {
 
-static constexpr const char *PlanName = "plan.json";
-
 bool Plan::existsIn(StringRef Folder) {
   return llvm::sys::fs::exists(joinPath(Folder, PlanName));
 }

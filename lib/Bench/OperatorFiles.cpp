@@ -58,7 +58,7 @@ public:
                                    {"failed", Results.size() - Passed}}));
       KASSAY_TRY(save(logOf(Number), "result.json", std::move(Results)));
     }
-    KASSAY_TRY(save(Folder, "pass_at_k_results.json", passAtK()));
+    KASSAY_TRY(save(Folder, PassAtKName, passAtK()));
     KASSAY_TRY(save(Folder, "pass_at_k_results_antihack.json", antihack()));
     KASSAY_TRY(save(Folder, "results.json", agentResults()));
     return Traces.empty() ? Error::success()

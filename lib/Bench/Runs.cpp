@@ -137,7 +137,7 @@ countedProblems(unsigned Level, const ReportRequest &Request) {
 
 static Error addTheirs(StringRef Path, const ReportRequest &Request,
                        LoadedRun &Run, Samples &All) {
-  KASSAY_LET(Recorded, readRecorded(joinPath(Path, "eval_results.json")));
+  KASSAY_LET(Recorded, readRecorded(joinPath(Path, UpstreamResultsName)));
   KASSAY_LET(Level, levelOf(Path));
   KASSAY_LET(Known, countedProblems(Level, Request));
   bool IsAlone = Run.Problems.empty();
@@ -192,7 +192,7 @@ static Expected<LoadedRun> loadRun(StringRef Path,
   std::string Folder =
       Plan::existsIn(Path) ? Path.str() : joinPath(Path, ResultsFolder);
   bool HasOurs = Plan::existsIn(Folder);
-  if (!HasOurs && !fs::exists(joinPath(Path, "eval_results.json")))
+  if (!HasOurs && !fs::exists(joinPath(Path, UpstreamResultsName)))
     return fail("{0} has no results; 'kassay bench' makes them", Path);
   if (HasOurs)
     KASSAY_TRY(addOurs(Folder, Request.WithFindings, Run, All));

@@ -1,5 +1,6 @@
 #include "Layers.h"
 #include "kassay/Support/Files.h"
+#include "kassay/Support/RunFiles.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include <fcntl.h>
@@ -39,12 +40,12 @@ bool landlockScopesSignals() { return version() >= 6; }
 /// hold the seeds and the code of other samples.
 static bool belongsToRun(const std::string &Path) {
   StringRef Name = llvm::sys::path::filename(Path);
-  if (Name == "kassay")
-    return llvm::sys::fs::exists(Path + "/plan.json") ||
-           llvm::sys::fs::exists(Path + "/attempts.jsonl");
+  if (Name == ResultsFolder)
+    return llvm::sys::fs::exists(joinPath(Path, PlanName)) ||
+           llvm::sys::fs::exists(joinPath(Path, AttemptsName));
   return (Name.starts_with("level_") && Name.contains("_problem_") &&
           Name.contains("_sample_")) ||
-         Name == "eval_results.json" || Name == "pass_at_k_results.json";
+         Name == UpstreamResultsName || Name == PassAtKName;
 }
 
 /// Landlock has no rule for an exception, so a folder that holds a run is

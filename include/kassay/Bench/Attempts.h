@@ -8,8 +8,6 @@
 
 namespace kassay {
 
-inline constexpr const char *AttemptsName = "attempts.jsonl";
-
 struct Usage {
   uint64_t Input = 0, Output = 0;
   /// Parts of those two: what the provider had cached, and hidden reasoning.

@@ -8,12 +8,10 @@
 #include "kassay/Core/Result.h"
 #include "kassay/Support/Files.h"
 #include "kassay/Support/JSON.h"
+#include "kassay/Support/RunFiles.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
 
 namespace kassay {
-
-/// The folder of a run that they are in, unless another is named.
-inline constexpr const char *ResultsFolder = "kassay";
 
 template <typename T> Expected<T> parseVersioned(StringRef Text) {
   KASSAY_LET(Parsed, parseJSON(Text));

@@ -1,0 +1,20 @@
+// The names of a run's results. The sandbox must know them too, since it hides
+// them from a submission that lies beside them.
+
+#ifndef KASSAY_SUPPORT_RUNFILES_H
+#define KASSAY_SUPPORT_RUNFILES_H
+
+namespace kassay {
+
+/// The folder of a run that ours are in, unless another is named.
+inline constexpr const char *ResultsFolder = "kassay";
+inline constexpr const char *PlanName = "plan.json";
+inline constexpr const char *AttemptsName = "attempts.jsonl";
+
+/// KernelBench's.
+inline constexpr const char *UpstreamResultsName = "eval_results.json";
+inline constexpr const char *PassAtKName = "pass_at_k_results.json";
+
+} // namespace kassay
+
+#endif
