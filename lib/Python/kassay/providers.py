@@ -2,6 +2,7 @@
 
 import contextlib
 import email.utils
+import gc
 import logging
 import os
 import random
@@ -60,12 +61,17 @@ def _import_litellm() -> Any:
     os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
     # Or it would take keys from a .env file, and kassay would not know to hide those.
     os.environ["LITELLM_MODE"] = "PRODUCTION"
+    # Half of the import's time would go to collecting among objects that all stay.
+    gc.disable()
     try:
         import litellm
     except ImportError:
         raise KassayError(
             f"--model takes LiteLLM: {sys.executable} -m pip install litellm"
         ) from None
+    finally:
+        gc.freeze()
+        gc.enable()
     litellm.suppress_debug_info = True
     # Its messages may quote a key.
     logging.disable()
