@@ -25,9 +25,14 @@ lint clang-format "$llvm/clang-format" --dry-run -Werror "${cpp[@]}"
 lint ruff-check .venv/bin/ruff check .
 lint ruff-format .venv/bin/ruff format --check .
 lint shellcheck shellcheck "${scripts[@]}"
-lint mypy .venv/bin/mypy
+# mypy uses one core, so it runs beside clang-tidy.
+mypy_log=$(mktemp)
+trap 'rm -f "$mypy_log"' EXIT
+.venv/bin/mypy >"$mypy_log" 2>&1 &
 lint clang-tidy .venv/bin/python "$llvm/run-clang-tidy" -clang-tidy-binary "$llvm/clang-tidy" \
   -p build -j "$(nproc)" -quiet -warnings-as-errors '*' "$@"
+lint mypy wait $!
+cat "$mypy_log"
 
 if ((${#failed[@]})); then
   echo "lint: error: findings from ${failed[*]}" >&2
