@@ -116,7 +116,7 @@ private:
   }
 
   bool checkExtent(const Touch &T, const Region &Into) {
-    if (Into.Name.empty())
+    if (Into.IsNull)
       return refute(T, Hazard::OutOfBounds, M.Terms.number(1),
                     "a null pointer is followed", [&](Valuation &) {
                       return format("{0} through a null pointer", verbOf(T));

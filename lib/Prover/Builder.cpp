@@ -159,7 +159,7 @@ void Builder::touch(Touch What, Expr Pointer, Expr If) {
     doubt("what a pointer points into is not known");
     return;
   }
-  addRegion({.Bytes = 0, .ElementBytes = What.Width});
+  addRegion({.Bytes = 0, .ElementBytes = What.Width, .IsNull = true});
   Record(Out.Regions.size() - 1, Pointer, number(1));
 }
 

@@ -105,31 +105,43 @@ private:
     return !Witness;
   }
 
+  /// Whether a second thread gets to a call like \p At on another side of a
+  /// branch, where the lanes meet all the same. Absent if there is none.
+  Expr meetsElsewhere(const Meeting &At) {
+    Exprs Guards;
+    for (const Meeting &Other : M.Meetings)
+      if (Other.Name == At.Name && Other.Mask == At.Mask &&
+          Other.Where != At.Where && (Other.Guard && At.Guard).isFalse())
+        Guards.push_back(peer(At.Turns)(Other.Guard));
+    return Guards.empty() ? Expr() : anyOf(Guards);
+  }
+
   void check(const Meeting &At) {
     bool OfWarp = At.Mask.exists();
-    // Lanes on two sides of a branch may meet at two calls.
-    if (OfWarp &&
-        llvm::any_of(M.Meetings,
-                     [&](const Meeting &Other) {
-                       return Other.Name == At.Name && Other.Mask == At.Mask &&
-                              Other.Where != At.Where &&
-                              (Other.Guard && At.Guard).isFalse();
-                     }) &&
-        !Oracle.isImpossible(At.Guard && !peer(At.Turns)(At.Guard) &&
-                             eq(M.warp(), peer({})(M.warp())) &&
-                             peer({})(M.Domain))) {
-      WarpsConverge &= !At.Orders;
-      return;
-    }
-    if (OfWarp && !checkMask(At, *At.Mask.constant())) {
-      WarpsConverge &= !At.Orders;
-      return;
-    }
+    auto LeaveOpen = [&](const Decision &Result) {
+      if (!Out.Races)
+        Out.Races = doubtAbout(Result, At.Where,
+                               OfWarp ? "the lanes of a mask all take part"
+                                      : "all threads reach a barrier");
+    };
     Rewriter Other = peer(At.Turns);
     Expr Diverges = At.Guard && Other(M.Domain) && !Other(At.Guard);
-    if (OfWarp)
-      Diverges = Diverges && eq(M.warp(), Other(M.warp())) &&
-                 hasLane(*At.Mask.constant(), Other(M.lane()));
+    if (OfWarp) {
+      Diverges = Diverges && eq(M.warp(), Other(M.warp()));
+      Expr IsNamed = hasLane(*At.Mask.constant(), Other(M.lane()));
+      if (Expr Elsewhere = meetsElsewhere(At);
+          Elsewhere.exists() && !Oracle.isImpossible(Diverges)) {
+        WarpsConverge &= !At.Orders;
+        if (!Oracle.isImpossible(Diverges && IsNamed && !Elsewhere))
+          LeaveOpen({Decision::Perhaps});
+        return;
+      }
+      if (!checkMask(At, *At.Mask.constant())) {
+        WarpsConverge &= !At.Orders;
+        return;
+      }
+      Diverges = Diverges && IsNamed;
+    }
     if (Oracle.isImpossible(Diverges))
       return;
     Decision Result = Oracle.decide(Diverges && goesOnAfter(At));
@@ -150,10 +162,8 @@ private:
              format("{0} waits at {1} for {2}, which passes it by",
                     M.nameThread(Result.Witness), At.Name,
                     M.nameThread(Result.Witness, Other)));
-    if (OfWarp)
-      WarpsConverge &= !At.Orders;
-    else if (!Out.Races)
-      Out.Races = doubtAbout(Result, At.Where, "all threads reach a barrier");
+    WarpsConverge &= !OfWarp || !At.Orders;
+    LeaveOpen(Result);
     // What is between which barriers is then not known.
     M.IsExact &= OfWarp;
   }

@@ -29,6 +29,8 @@ struct Region {
   std::optional<Address> Given;
   /// What its integers can be, if the data are free to choose them.
   std::optional<Range> Contents;
+  /// Stands for what a null pointer points to.
+  bool IsNull = false;
 
   /// If not, Bytes may be fewer than there are, and more may come before it.
   bool isWhole() const { return !Given || Given->Storage; }

@@ -46,7 +46,7 @@ public:
         Seen;
     for (const Touch &T : M.Touches)
       if (M.Regions[T.Into].In != MemoryObject::Local &&
-          !M.Regions[T.Into].Name.empty() &&
+          !M.Regions[T.Into].IsNull &&
           Seen.insert({T.Into,
                        T.Width,
                        T.Does,

@@ -24,8 +24,9 @@ namespace kassay {
 MemoryObject describeObject(const Value &Base, const DataLayout &Layout) {
   MemoryObject Object;
   std::string Demangled = demangle(Base.getName());
-  Object.Name =
-      StringRef(Demangled).substr(Demangled.rfind(':') + 1).split('.').first;
+  // Clang names a literal ".str", and tells twins apart as "tile.1".
+  StringRef Last = StringRef(Demangled).substr(Demangled.rfind(':') + 1);
+  Object.Name = Last.ltrim('.').split('.').first;
   Type *Held = nullptr;
   if (const auto *Parameter = dyn_cast<Argument>(&Base)) {
     Object.Argument = Parameter->getArgNo();
