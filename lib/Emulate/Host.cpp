@@ -23,11 +23,11 @@ Error EmulationTarget::addLibrary(StringRef Path) {
 
 /// Whether it belongs to CUDA's runtime, its driver or its libraries, or to the
 /// part of torch that calls them.
-static bool needsGpu(StringRef Name) {
+static bool needsGpu(StringRef Name, bool HasCLinkage) {
   for (StringRef Prefix :
        {"__cuda", "cuda", "cu", "cublas", "cudnn", "cufft", "curand",
         "cusolver", "cusparse", "cutensor", "nccl", "nvrtc"})
-    if (Name.starts_with(Prefix) && Name.size() > Prefix.size() &&
+    if (HasCLinkage && Name.starts_with(Prefix) && Name.size() > Prefix.size() &&
         isUpper(Name[Prefix.size()]))
       return true;
   return Name.starts_with("c10::cuda::") || Name.starts_with("at::cuda::") ||
@@ -40,7 +40,8 @@ void redirectCudaCalls(Module &Host, const EmulationTarget &Target) {
       continue;
     std::string Name = demangle(F.getName());
     Name = Name.substr(0, Name.find_first_of("(["));
-    if (!needsGpu(Name))
+    // A cudaRelu() that is mangled is the user's, in another unit.
+    if (!needsGpu(Name, /*HasCLinkage=*/!F.getName().starts_with("_Z")))
       continue;
     // With --default-stream per-thread, cudart's functions have other names.
     StringRef Plain = Name;

@@ -30,8 +30,8 @@ struct PtxType {
       Bits = 1;
     }
   }
-  bool isFloat() const { return Element <= Number::F64; }
-  bool isSigned() const { return !isFloat() && Element < Number::U8; }
+  bool isFloat() const { return !isInteger(Element); }
+  bool isSigned() const { return isSignedInteger(Element); }
   unsigned width() const { return Bits * Count; }
 };
 

@@ -80,7 +80,7 @@ private:
     // The bits of 1, in each type of float.
     static constexpr int64_t Ones[] = {0x3c00, 0x3f80, 0x3f800000,
                                        0x3ff0000000000000};
-    if (!Part.IsPointer && Type <= Number::F64) {
+    if (!Part.IsPointer && !isInteger(Type)) {
       Into.Value = Ones[unsigned(Type)];
     } else if (Given.Integer && !(With.Shrinks && *Given.Integer > With.Size)) {
       Into.Value = *Given.Integer;

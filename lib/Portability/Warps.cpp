@@ -22,7 +22,8 @@ static const WarpClue *writtenWidth(Version Of) {
                     WarpClue::WarpCount});
 }
 
-/// A 32 that is only the size of a tile has neither.
+/// Where it shuffles, votes or asks for the width. Without that, a 32 may be
+/// only the size of a tile.
 static const WarpClue *useOfWarps(Version Of) {
   return first(Of, {WarpClue::Broadcast, WarpClue::NarrowBallot, WarpClue::Vote,
                     WarpClue::ShuffleOffset, WarpClue::AsksForWidth,
@@ -214,11 +215,10 @@ std::optional<Obstacle> WarpJudge::decide(Version Native, Version Ported,
   if (Suspect && Suspect->Width == Width)
     Suspect = nullptr;
   Evidence Found = {{Likeness::Undecided, "nothing was run"}};
-  if (Runs && Native->Code && Ported->Code &&
-      llvm::is_contained({32U, 64U, 128U}, Width))
-    Found = gather(*Runs, {Native, Ported}, {Own, Width});
-  else if (Runs)
+  if (Runs && !llvm::is_contained({32U, 64U, 128U}, Width))
     Found.Seen.Detail = "the CPU has warps of 32, 64 and 128 lanes only";
+  else if (Runs && Native->Code && Ported->Code)
+    Found = gather(*Runs, {Native, Ported}, {Own, Width});
   // A grid that is made up says nothing of the one that the host computes.
   if (Runs && Found.IsGuessed && Native == Ported && Native.In->OnTrial &&
       !Native.launches().empty())

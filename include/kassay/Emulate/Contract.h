@@ -178,6 +178,13 @@ constexpr auto names(Number) {
   return std::array{"f16", "bf16", "f32", "f64", "s8",  "s16",
                     "s32", "s64",  "u8",  "u16", "u32", "u64"};
 }
+constexpr bool isInteger(Number Type) { return Type >= Number::S8; }
+constexpr bool isSignedInteger(Number Type) {
+  return isInteger(Type) && Type < Number::U8;
+}
+constexpr unsigned bytesOf(Number Type) {
+  return std::array{2, 2, 4, 8, 1, 2, 4, 8, 1, 2, 4, 8}[unsigned(Type)];
+}
 
 enum class Rounding : uint32_t { Nearest, Zero, Down, Up };
 

@@ -129,7 +129,7 @@ private:
       return Result;
     WantsWhole = double(Native.Work) / Few * double(Blocks) < GridWork;
     // The last block is at work, and has not got to the end of the output.
-    if (!WantsWhole && Request.EndsWithGrid && !Ported.Written.empty() &&
+    if (!WantsWhole && Request.EndsWithGrid && !Native.Written.empty() && !Ported.Written.empty() &&
         !launch(Request.Ported, 1).Written.empty()) {
       auto [Buffer, Element] = Native.Written.rbegin()->first;
       if (auto Reached = Ported.Written.rbegin()->first;
@@ -147,7 +147,7 @@ private:
   Compared difference(const Output &Native, const Output &Ported,
                       bool IsPartial) const {
     bool IsNarrow = llvm::any_of(Request.Buffers, [](const MadeUpBuffer &B) {
-      return B.Holds < Number::F32;
+      return !isInteger(B.Holds) && bytesOf(B.Holds) < 4;
     });
     double Tolerance = IsNarrow ? 3e-2 : 1e-3;
     // The mean size of what is written to each buffer.
@@ -173,7 +173,7 @@ private:
              Seen = InPorted ? Ported.Written.at(Place) : Before;
       auto [Sum, Count] = Scales[Buffer];
       if (Seen == Right || std::isnan(Right) ||
-          (Type <= Number::F64 &&
+          (!isInteger(Type) &&
            std::abs(Seen - Right) <=
                Tolerance * (std::abs(Right) + Sum / std::max(Count, 1.0))))
         return false;

@@ -71,6 +71,9 @@ cudaError_t fill(void *Into, int Byte, size_t Bytes) {
 cudaError_t allocate(void **Address, size_t Bytes) {
   constexpr size_t Alignment = 256;
   return call([&] {
+    // A negative size, which a GPU refuses too.
+    if (Bytes > PTRDIFF_MAX)
+      return false;
     // With a gap after it, so that its end is no other's start.
     auto *Data = static_cast<char *>(
         std::aligned_alloc(Alignment, llvm::alignTo(Bytes + 1, Alignment)));

@@ -1,4 +1,5 @@
 #include "MadeUp.h"
+#include "Numbers.h"
 #include "kassay/Support/Files.h"
 #include <random>
 #include <sys/mman.h>
@@ -6,22 +7,11 @@
 
 namespace kassay::emulator {
 
-extern "C" uint64_t kassayConvert(Number To, Number From, Rounding Mode,
-                                  uint32_t Modifiers, uint64_t Bits);
-
-unsigned bytesOf(Number Type) {
-  return Type <= Number::F64
-             ? std::max(2U, 1U << unsigned(Type))
-             : 1U << (unsigned(Type) - unsigned(Number::S8)) % 4;
-}
-
 double valueAt(const char *Address, Number Type) {
   uint64_t Bits = 0;
   std::memcpy(&Bits, Address, bytesOf(Type));
   if (Type == Number::F32)
     return std::bit_cast<float>(uint32_t(Bits));
-  if (Type > Number::F64)
-    return double(llvm::SignExtend64(Bits, 8 * bytesOf(Type)));
   return std::bit_cast<double>(
       kassayConvert(Number::F64, Type, Rounding::Nearest, 0, Bits));
 }
@@ -35,7 +25,7 @@ void fillWithNumbers(Extent Memory, const MadeUpBuffer &Kind, bool Signed,
     double Share = double(Random()) / std::minstd_rand::modulus;
     double Size = 0.05 - std::log(Share) / 2;
     Bits =
-        Kind.Holds > Number::F64
+        isInteger(Kind.Holds)
             ? Kind.Least + int64_t(Share * double(Kind.Most - Kind.Least + 1))
             : kassayConvert(Kind.Holds, Number::F64, Rounding::Nearest, 0,
                             std::bit_cast<uint64_t>(

@@ -10,7 +10,6 @@
 
 namespace kassay::emulator {
 
-unsigned bytesOf(Number Type);
 double valueAt(const char *Address, Number Type);
 
 /// Floats have a long tail, so that the largest of many stands out.

@@ -1,8 +1,7 @@
 // Arithmetic and conversions in any of CUDA's formats and rounding modes. What
 // a GPU only approximates is computed in full.
 
-#include "kassay/Emulate/Contract.h"
-#include "kassay/Runtime/Framework.h"
+#include "Numbers.h"
 #include <algorithm>
 #include <bit>
 #include <cfenv>
@@ -73,12 +72,6 @@ struct Narrow {
   }
 };
 
-bool isInteger(Number Type) { return Type >= Number::S8; }
-bool isSigned(Number Type) { return Type < Number::U8; }
-unsigned bitsOf(Number Integer) {
-  return 8 << (unsigned(Integer) - unsigned(Number::S8)) % 4;
-}
-
 double readFloat(Number Type, uint64_t Bits) {
   return Type == Number::F64   ? std::bit_cast<double>(Bits)
          : Type == Number::F32 ? std::bit_cast<float>(uint32_t(Bits))
@@ -93,11 +86,11 @@ template <typename T> uint64_t writeFloat(Number Type, T Value) {
 
 /// It saturates, and NaN gives 0, or the top bit alone of 64.
 uint64_t writeInteger(Number Type, long double Value) {
-  unsigned Bits = bitsOf(Type);
+  unsigned Bits = 8 * bytesOf(Type);
   if (std::isnan(Value))
     return Bits == 64 ? uint64_t(1) << 63 : 0;
-  long double Range = std::ldexp(1.0L, int(Bits - isSigned(Type)));
-  Value = std::clamp(Value, isSigned(Type) ? -Range : 0, Range - 1);
+  long double Range = std::ldexp(1.0L, int(Bits - isSignedInteger(Type)));
+  Value = std::clamp(Value, isSignedInteger(Type) ? -Range : 0, Range - 1);
   return Value < 0 ? uint64_t(int64_t(Value)) : uint64_t(Value);
 }
 
@@ -172,11 +165,11 @@ KASSAY_EXPORT uint64_t kassayConvert(Number To, Number From, Rounding Mode,
       Value = std::nearbyint(Value);
     return isInteger(To) ? writeInteger(To, Value) : writeFloat(To, Value);
   }
-  unsigned Spare = 64 - bitsOf(From);
+  unsigned Spare = 64 - 8 * bytesOf(From);
   uint64_t Extended =
-      isSigned(From) ? int64_t(Bits << Spare) >> Spare : Bits << Spare >> Spare;
+      isSignedInteger(From) ? int64_t(Bits << Spare) >> Spare : Bits << Spare >> Spare;
   long double Value =
-      isSigned(From) ? (long double)int64_t(Extended) : (long double)Extended;
+      isSignedInteger(From) ? (long double)int64_t(Extended) : (long double)Extended;
   if (!isInteger(To))
     return writeFloat(To, Value);
   return Modifiers & Saturate ? writeInteger(To, Value) : Extended;

@@ -1,0 +1,16 @@
+// The conversion that kernels call, for the emulator's own use.
+
+#ifndef KASSAY_LIB_RUNTIME_EMULATOR_NUMBERS_H
+#define KASSAY_LIB_RUNTIME_EMULATOR_NUMBERS_H
+
+#include "kassay/Emulate/Contract.h"
+#include "kassay/Runtime/Framework.h"
+
+namespace kassay::emulator {
+
+KASSAY_EXPORT uint64_t kassayConvert(Number To, Number From, Rounding Mode,
+                                     uint32_t Modifiers, uint64_t Bits);
+
+} // namespace kassay::emulator
+
+#endif
