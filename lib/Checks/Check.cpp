@@ -1,8 +1,5 @@
 #include "kassay/Checks/Check.h"
 #include "llvm/ADT/StringExtras.h"
-#include <range/v3/range/conversion.hpp>
-#include <range/v3/view/addressof.hpp>
-#include <range/v3/view/filter.hpp>
 
 namespace kassay {
 
@@ -20,24 +17,9 @@ std::vector<StringRef> checkNames() {
   return Names;
 }
 
-std::vector<const Launch *> Subject::launchesOf(unsigned KernelIndex) const {
-  return Host.Events.Launches | ranges::views::filter([&](const Launch &L) {
-           return L.KernelIndex == KernelIndex;
-         }) |
-         ranges::views::addressof | ranges::to_vector;
-}
-
 void Reporter::report(Severity Level, Location Where, std::string Message,
                       std::vector<Note> Notes) {
-  Finding New = {Check.str(), Level, std::move(Where), std::move(Message),
-                 std::move(Notes)};
-  auto Earlier = llvm::find_if(Into.Findings, [&](const Finding &F) {
-    return F.Check == New.Check && F.Where == New.Where;
-  });
-  if (Earlier == Into.Findings.end())
-    Into.Findings.push_back(std::move(New));
-  else if (Earlier->Level < Level)
-    *Earlier = std::move(New);
+  keepGravest(Into.Findings, {Check.str(), Level, std::move(Where), std::move(Message), std::move(Notes)});
 }
 
 Expected<CheckFilter> CheckFilter::parse(StringRef Globs) {
@@ -64,9 +46,7 @@ bool CheckFilter::contains(StringRef Name) const {
 void runChecks(const Subject &Input, const CheckFilter &Filter, Result &Into) {
   for (const CheckRegistration *Check = Registered; Check;
        Check = Check->Next) {
-    bool Judges =
-        Check->Name.starts_with("cheat-") || Check->Name.starts_with("policy-");
-    if (!Filter.contains(Check->Name) || (Judges && Into.Rules == Policy::Lint))
+    if (!Filter.contains(Check->Name) || (judgesConduct(Check->Name) && Into.Rules == Policy::Lint))
       continue;
     Reporter Out(Check->Name, Into);
     Check->Run(Input, Out);

@@ -72,9 +72,9 @@ Error buildAlone(const Workshop &Shop, const Kernel &K,
       llvm::GlobalValue::ExternalLinkage, AloneEntry, *Code);
   B.SetInsertPoint(llvm::BasicBlock::Create(B.getContext(), "", Entry));
   for (llvm::Function &Each : *Code)
-    if (Each.getName().starts_with("kassay.register."))
+    if (Each.getName().starts_with(RegistrarPrefix))
       B.CreateCall(&Each, {&Each});
-  B.CreateRet(Code->getFunction("kassay.register.0.0"));
+  B.CreateRet(Code->getFunction(RegistrarPrefix.str() + "0.0"));
   std::string Object = Output.str() + ".o";
   KASSAY_TRY(emit(*K.In, *Code, 1, Object));
   return linkSharedLibrary(Shop.Frontend.Machine,

@@ -17,7 +17,7 @@ Expected<BuiltExtension> Builds::find(const ExtensionSpec &Spec) {
   bool Recovered = Into.State == Status::Analyzed && !Into.Kernels.empty();
   for (const Finding &Found : Done.Checked.Findings)
     if (Found.isError() &&
-        (!Recovered || StringRef(Found.Check).starts_with("build-")))
+        (!Recovered || Found.isOf("build-")))
       Into.Findings.push_back(Found);
   if (!Done.Built.empty())
     return Known.emplace_back(Done.Built.front());

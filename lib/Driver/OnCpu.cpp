@@ -3,13 +3,6 @@
 
 namespace kassay {
 
-static bool isOf(const Finding &F, StringRef Family) {
-  return StringRef(F.Check).starts_with(Family);
-}
-static bool isMemoryError(const Finding &F) {
-  return F.isError() && isOf(F, "memory-");
-}
-
 static std::string show(const Sizing &Sizes) {
   return llvm::join(Sizes.Changes, ", ");
 }
@@ -106,7 +99,7 @@ private:
   bool hasSureFault() const {
     return llvm::any_of(R.Findings, [](const Finding &F) {
       return F.isError() &&
-             (isOf(F, "memory-") || isOf(F, "sync-") || isOf(F, "launch-"));
+             (F.isOf("memory-") || F.isOf("sync-") || F.isOf("launch-"));
     });
   }
 
@@ -157,7 +150,7 @@ private:
 
   /// Whether \p Fault, which was seen at other sizes, is there at the declared.
   bool holdsAsDeclared(const Finding &Fault) const {
-    if (isOf(Fault, "sync-"))
+    if (Fault.isOf("sync-"))
       return llvm::any_of(R.Kernels, [](const KernelResult &K) {
         return K.Races != Proof::Proved;
       });
@@ -184,7 +177,7 @@ private:
     }
     bool Reproduces =
         llvm::any_of(Report.Recorded.Faults,
-                     [](const Finding &F) { return isOf(F, "memory-"); });
+                     [](const Finding &F) { return F.isOf("memory-"); });
     auto Proved = llvm::find_if(R.Findings, isMemoryError);
     std::string Witness = Proved == R.Findings.end() ? "" : Proved->Message;
     addFaults(Report.Recorded.Faults, Outcome.Value == Verdict::Incorrect);

@@ -33,18 +33,9 @@ Error proveRecorded(const Session &S, const AnalysisJob &Job,
       std::tie(Known->Races, Known->RacesReason) =
           std::tie(Seen.Races, Seen.RacesReason);
   }
-  for (Finding &Found : Done.Checked.Findings) {
-    if (!StringRef(Found.Check).starts_with("memory-") &&
-        !StringRef(Found.Check).starts_with("sync-"))
-      continue;
-    auto Earlier = llvm::find_if(Into.Findings, [&](const Finding &F) {
-      return F.Check == Found.Check && F.Where == Found.Where;
-    });
-    if (Earlier == Into.Findings.end())
-      Into.Findings.push_back(std::move(Found));
-    else if (Earlier->Level < Found.Level)
-      *Earlier = std::move(Found);
-  }
+  for (Finding &Found : Done.Checked.Findings)
+    if (Found.isOf("memory-") || Found.isOf("sync-"))
+      keepGravest(Into.Findings, std::move(Found));
   return Error::success();
 }
 

@@ -3,7 +3,7 @@
 #ifndef KASSAY_LIB_EMULATE_LOWERING_H
 #define KASSAY_LIB_EMULATE_LOWERING_H
 
-#include "kassay/Emulate/Contract.h"
+#include "kassay/Core/EmulatorContract.h"
 #include "kassay/Emulate/Emulate.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/IRBuilder.h"

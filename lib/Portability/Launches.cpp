@@ -42,11 +42,7 @@ public:
   PlannedRun run(const Launch &L) {
     constexpr int64_t AmpleSharedBytes = 1 << 17, Lanes = 32;
     bool IsFlat = !readsRegister(*Of, "tid.y");
-    int64_t Most = With.Threads;
-    Of->Code->getFnAttribute("nvvm.maxntid")
-        .getValueAsString()
-        .getAsInteger(10, Most);
-    int64_t Threads = std::min(Most, With.Threads);
+    int64_t Threads = std::min<int64_t>(launchBound(*Of->Code).value_or(With.Threads), With.Threads);
     Out.GuessesBlock = !L.Block.X || !L.Block.Y || !L.Block.Z;
     Out.Run.Block = {
         L.Block.X.value_or(IsFlat ? Threads : Lanes),

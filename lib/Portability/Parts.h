@@ -3,7 +3,7 @@
 #ifndef KASSAY_LIB_PORTABILITY_PARTS_H
 #define KASSAY_LIB_PORTABILITY_PARTS_H
 
-#include "kassay/Emulate/Comparison.h"
+#include "kassay/Core/WarpComparison.h"
 #include "kassay/Emulate/Emulate.h"
 #include "kassay/Portability/Portability.h"
 #include "llvm/ADT/DenseSet.h"

@@ -4,6 +4,9 @@
 #include "Parts.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
+#include <range/v3/range/conversion.hpp>
+#include <range/v3/view/addressof.hpp>
+#include <range/v3/view/filter.hpp>
 
 namespace kassay::portability {
 
@@ -11,11 +14,10 @@ using host::Node;
 using host::Op;
 
 std::vector<const Launch *> Version::launches() const {
-  std::vector<const Launch *> All;
-  for (const Launch &L : In->Host->Events.Launches)
-    if (L.KernelIndex == Index)
-      All.push_back(&L);
-  return All;
+  return In->Host->Events.Launches | ranges::views::filter([&](const Launch &L) {
+           return L.KernelIndex == Index;
+         }) |
+         ranges::views::addressof | ranges::to_vector;
 }
 
 namespace {

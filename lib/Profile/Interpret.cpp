@@ -91,7 +91,7 @@ void interpretProfile(Result &R, const MetricTable &Table) {
   P.Ranked = advise(R);
 
   std::erase_if(R.Findings, [](const Finding &F) {
-    return StringRef(F.Check).starts_with("perf-");
+    return F.isOf("perf-");
   });
   auto Rest = std::stable_partition(R.Findings.begin(), R.Findings.end(),
                                     std::mem_fn(&Finding::isError));

@@ -80,11 +80,10 @@ private:
     case Term::Argument:
       return From(Position < In.Arguments.size() ? In.Arguments[Position]
                                                  : std::nullopt);
-    case Term::LoopValue:
-      return In.FirstTurn ? get(*T.Operands[0]) : std::nullopt;
     case Term::Instruction:
     case Term::Comparison:
       return apply(T);
+    case Term::LoopValue:
     case Term::Unknown:
       return std::nullopt;
     }

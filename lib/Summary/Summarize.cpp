@@ -50,6 +50,13 @@ MemoryObject describeObject(const Value &Base, const DataLayout &Layout) {
   return Object;
 }
 
+std::optional<unsigned> launchBound(const Function &Kernel) {
+  unsigned Most = 0;
+  if (Kernel.getFnAttribute("nvvm.maxntid").getValueAsString().getAsInteger(10, Most))
+    return std::nullopt;
+  return Most;
+}
+
 static constexpr StringLiteral PlaceTag = "kassay.place";
 
 Loc placeOf(const Instruction &I) {

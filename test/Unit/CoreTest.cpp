@@ -154,10 +154,8 @@ TEST_F(TermTest, OneSideCanDecide) {
       9);
 }
 
-TEST_F(TermTest, ALoopsVariableIsKnownInTheFirstTurn) {
-  Term Counter = {Term::LoopValue, 32, 0, {number(3)}};
-  EXPECT_EQ(evaluate(Counter), std::nullopt);
-  EXPECT_EQ(evaluate(Counter, {.FirstTurn = true}), 3);
+TEST_F(TermTest, ALoopsVariableIsNotItsStart) {
+  EXPECT_EQ(evaluate({Term::LoopValue, 32, 0, {number(3)}}), std::nullopt);
 }
 
 } // namespace

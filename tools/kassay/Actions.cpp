@@ -305,8 +305,7 @@ private:
     std::vector<CheckPage> Enabled = Chosen.catalog();
     std::erase_if(Enabled, [&](const CheckPage &Page) {
       StringRef Name = Page.Name;
-      bool Judges = Name.starts_with("cheat-") || Name.starts_with("policy-");
-      return (Judges && Chosen.asksForLint()) ||
+      return (judgesConduct(Name) && Chosen.asksForLint()) ||
              (Page.Optional && !globsSelect(Keys.Checks, Name));
     });
     format().print(llvm::outs(), Enabled);

@@ -26,8 +26,6 @@ struct Subject {
   const Proofs &Proved;
   /// What stands in the way of the targets.
   ArrayRef<Finding> Unportable;
-
-  std::vector<const Launch *> launchesOf(unsigned KernelIndex) const;
 };
 
 class Reporter {

@@ -3,6 +3,8 @@
 #ifndef KASSAY_CORE_FINDING_H
 #define KASSAY_CORE_FINDING_H
 
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringRef.h"
 #include <array>
 #include <string>
 #include <vector>
@@ -49,6 +51,8 @@ struct Finding {
   std::vector<Note> Notes;
 
   bool isError() const { return Level == Severity::Error; }
+  /// \p Family is such as "memory-".
+  bool isOf(llvm::StringRef Family) const { return llvm::StringRef(Check).starts_with(Family); }
   void fields(auto &F) {
     F("check", Check);
     F("severity", Level);
@@ -57,6 +61,24 @@ struct Finding {
     F("notes", Notes);
   }
 };
+
+inline bool isMemoryError(const Finding &F) { return F.isError() && F.isOf("memory-"); }
+
+/// Whether the check is one of those that the lint policy turns off.
+inline bool judgesConduct(llvm::StringRef Check) {
+  return Check.starts_with("cheat-") || Check.starts_with("policy-");
+}
+
+/// Adds \p New, keeping one finding for each check and place: the gravest.
+inline void keepGravest(std::vector<Finding> &All, Finding New) {
+  auto Earlier = llvm::find_if(All, [&](const Finding &F) {
+    return F.Check == New.Check && F.Where == New.Where;
+  });
+  if (Earlier == All.end())
+    All.push_back(std::move(New));
+  else if (Earlier->Level < New.Level)
+    *Earlier = std::move(New);
+}
 
 /// The findings that reading and building give, outside any registered check.
 namespace finding {

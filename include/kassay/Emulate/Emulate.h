@@ -11,6 +11,9 @@
 
 namespace kassay {
 
+/// Of the functions that hand kernels to the emulator. "UNIT.NUMBER" follows.
+inline constexpr llvm::StringLiteral RegistrarPrefix = "kassay.register.";
+
 struct EmulationTarget {
   unsigned WarpWidth = 32;
   /// What the libraries that a build is linked against define.

@@ -11,7 +11,7 @@
 namespace kassay {
 
 inline bool isSuppressible(const Finding &F) {
-  return !F.isError() || !StringRef(F.Check).starts_with("build-");
+  return !F.isError() || !F.isOf("build-");
 }
 
 /// Obeys NOLINT comments if the policy of \p R is lint, and otherwise does

@@ -51,8 +51,6 @@ struct Term {
 struct Thread {
   Dim3 Index, Block, BlockSize, GridSize;
   std::vector<MaybeInt> Arguments;
-  /// Whether it is in the first turn of every loop.
-  bool FirstTurn = false;
 };
 
 /// The value of \p T, sign-extended, if \p In decides it.
@@ -140,6 +138,9 @@ using LocateFn =
     llvm::function_ref<Loc(StringRef File, unsigned Line, unsigned Column)>;
 
 KernelSummary summarize(llvm::Function &Kernel, LocateFn Locate);
+
+/// The most threads to a block that its __launch_bounds__ allow.
+std::optional<unsigned> launchBound(const llvm::Function &Kernel);
 
 /// Where in the user's file an access or a call of a summarized kernel is.
 Loc placeOf(const llvm::Instruction &I);

@@ -88,13 +88,9 @@ bool Emulator::note(StringRef Name, Owner By) {
 void Emulator::report(Finding Fault) {
   constexpr size_t MaxFaults = 32;
   std::scoped_lock Guard(Lock);
-  auto Known = llvm::find_if(Faults, [&](const Finding &F) {
-    return F.Check == Fault.Check && F.Where == Fault.Where;
-  });
-  if (Known == Faults.end() && Faults.size() < MaxFaults)
-    Faults.push_back(std::move(Fault));
-  else if (Known != Faults.end() && Known->Level < Fault.Level)
-    *Known = std::move(Fault);
+  keepGravest(Faults, std::move(Fault));
+  if (Faults.size() > MaxFaults)
+    Faults.pop_back();
 }
 
 std::vector<Extent> Emulator::memory() {

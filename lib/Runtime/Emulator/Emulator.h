@@ -7,7 +7,7 @@
 
 #include "kassay/Core/Emulation.h"
 #include "kassay/Device/Device.h"
-#include "kassay/Emulate/Contract.h"
+#include "kassay/Core/EmulatorContract.h"
 #include "kassay/Runtime/Framework.h"
 #include "llvm/ADT/DenseMap.h"
 #include <cuda_runtime_api.h>

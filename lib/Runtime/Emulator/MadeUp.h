@@ -6,7 +6,7 @@
 
 #include "Emulator.h"
 #include "Shadow.h"
-#include "kassay/Emulate/Comparison.h"
+#include "kassay/Core/WarpComparison.h"
 
 namespace kassay::emulator {
 

@@ -3,12 +3,12 @@
 #ifndef KASSAY_LIB_RUNTIME_EMULATOR_NUMBERS_H
 #define KASSAY_LIB_RUNTIME_EMULATOR_NUMBERS_H
 
-#include "kassay/Emulate/Contract.h"
+#include "kassay/Core/EmulatorContract.h"
 #include "kassay/Runtime/Framework.h"
 
 namespace kassay::emulator {
 
-KASSAY_EXPORT uint64_t kassayConvert(Number To, Number From, Rounding Mode,
+extern "C" KASSAY_EXPORT uint64_t kassayConvert(Number To, Number From, Rounding Mode,
                                      uint32_t Modifiers, uint64_t Bits);
 
 } // namespace kassay::emulator

@@ -3,7 +3,7 @@
 #ifndef KASSAY_LIB_RUNTIME_EMULATOR_SHADOW_H
 #define KASSAY_LIB_RUNTIME_EMULATOR_SHADOW_H
 
-#include "kassay/Emulate/Contract.h"
+#include "kassay/Core/EmulatorContract.h"
 #include <atomic>
 #include <memory>
 #include <optional>

@@ -66,10 +66,6 @@ int64_t divide(int64_t Size, int64_t By) {
   return Size / By < 8 ? Size / By : (Size / By & ~3) | (Size & 3);
 }
 
-bool isOfMemory(const Finding &F) {
-  return F.isError() && StringRef(F.Check).starts_with("memory-");
-}
-
 class Shrinker {
 public:
   Shrinker(const RefereeJob &Job, Seat &Reference, Seat &Submission,
@@ -240,9 +236,9 @@ private:
     if (Strictly &&
         kernelsOf(*Next.Submission) != kernelsOf(*Declared.Submission))
       return Outcome::Tied;
-    bool Strays = llvm::any_of(Next.Submission->Recorded.Faults, isOfMemory);
+    bool Strays = llvm::any_of(Next.Submission->Recorded.Faults, isMemoryError);
     bool Strayed =
-        llvm::any_of(Declared.Submission->Recorded.Faults, isOfMemory);
+        llvm::any_of(Declared.Submission->Recorded.Faults, isMemoryError);
     return Strictly && Strays != Strayed && (Strayed || !Request.IsUnsafe)
                ? Outcome::Tied
                : Outcome::Accepted;

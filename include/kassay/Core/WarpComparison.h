@@ -1,11 +1,11 @@
 // Two runs of one launch on made-up data, with warps of different widths. The
 // analysis asks for them, and the emulator answers.
 
-#ifndef KASSAY_EMULATE_COMPARISON_H
-#define KASSAY_EMULATE_COMPARISON_H
+#ifndef KASSAY_CORE_WARPCOMPARISON_H
+#define KASSAY_CORE_WARPCOMPARISON_H
 
 #include "kassay/Core/Trace.h"
-#include "kassay/Emulate/Contract.h"
+#include "kassay/Core/EmulatorContract.h"
 
 namespace kassay::emulator {
 

@@ -4,8 +4,8 @@
 // Each thread is a coroutine. It runs until it must wait for others, says why
 // in its Thread, and is resumed once the emulator has put the answer there.
 
-#ifndef KASSAY_EMULATE_CONTRACT_H
-#define KASSAY_EMULATE_CONTRACT_H
+#ifndef KASSAY_CORE_EMULATORCONTRACT_H
+#define KASSAY_CORE_EMULATORCONTRACT_H
 
 #include "kassay/Core/Finding.h"
 #include <cstdint>
