@@ -343,7 +343,7 @@ private:
     }
     if (!Job.Options.Adapter.empty())
       Program.Adapter = readCode(Job.Options.Adapter);
-    if (Out.Checked.State == Status::Failed)
+    if (Out.Checked.State == Status::Failed || (!Program.Native && !Program.Module))
       return std::nullopt;
 
     if (const std::optional<OperatorSpec> &Operator = Job.Options.Operator) {

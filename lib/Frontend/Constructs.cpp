@@ -46,9 +46,11 @@ static std::string numberOf(QualType T, const ASTContext &Context) {
       return "bf16";
     if (StringRef(Name).contains("half"))
       return "f16";
-    return !Record->getDefinition() || Record->field_empty()
-               ? "u8"
-               : numberOf(Record->field_begin()->getType(), Context);
+    if (!Record->getDefinition() || Record->field_empty())
+      return "u8";
+    // A pointer may lead back to this record.
+    QualType First = Context.getBaseElementType(Record->field_begin()->getType());
+    return First->hasPointerRepresentation() ? "u8" : numberOf(First, Context);
   }
   if (!T->isArithmeticType() && !T->isEnumeralType())
     return "u8";

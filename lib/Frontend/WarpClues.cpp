@@ -161,7 +161,7 @@ private:
   int64_t constant(const Expr *E) const {
     Expr::EvalResult Result;
     return E && !E->isValueDependent() && E->EvaluateAsInt(Result, Context)
-               ? Result.Val.getInt().getExtValue()
+               ? Result.Val.getInt().tryExtValue().value_or(0)
                : 0;
   }
 

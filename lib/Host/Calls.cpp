@@ -362,7 +362,7 @@ Value Machine::callInherited(Object &Self, StringRef Name,
             : withFirst(make<Object>(Object::Scope, "%autograd"), Args));
   if (Key && isAnyOf(Name, {"register_buffer", "register_parameter",
                             "add_module", "register_module", "__setattr__"})) {
-    setAttribute(&Self, Key->text(), Args.get(1, "tensor"));
+    setAttribute(&Self, Key->text(), Args.get(1, Name == "register_buffer" ? "tensor" : Name == "register_parameter" ? "param" : "module"));
     return None();
   }
   if (Name == "get" && Key)

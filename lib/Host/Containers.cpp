@@ -169,14 +169,18 @@ void Machine::setIndex(Value Base, Value Key, Value New) {
   if (const Tuple *Held = contents(Base)) {
     Values Items = Held->Items;
     if (isDictionary(Base)) {
-      // Keys that cannot be told apart share an entry.
+      // Keys that cannot be told apart share an entry, in the first one's place.
+      size_t Seen = 0, Place = Items.size();
       llvm::erase_if(Items, [&](Value Entry) {
         std::optional<bool> Same = equal(part(Entry, 0), Key);
         bool Alike = !Same && isSettled(part(Entry, 0), Key);
         New = Alike ? join(New, part(Entry, 1)) : New;
+        if (Same == true || Alike)
+          Place = std::min(Place, Seen);
+        ++Seen;
         return Same == true || Alike;
       });
-      Items.push_back(tuple({Key, New}));
+      Items.insert(Items.begin() + ptrdiff_t(Place), tuple({Key, New}));
       return write(Target->Contents,
                    make<Tuple>(std::move(Items), /*AreEntries=*/true));
     }

@@ -2,6 +2,7 @@
 // computed, other modules' state, the interpreter's own, and code in strings.
 
 #include "Machine.h"
+#include "kassay/Support/Process.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/Base64.h"
@@ -235,10 +236,8 @@ Machine::Modelled Machine::callReflection(StringRef Name,
   if (Name == "os.getenv" || Name == "os.environ.get") {
     Value Setting =
         outside(Topic::Environment, Text ? Text->text() : Name.str());
-    // The player's environment keeps only these.
-    if (Text && !StringRef(Text->text()).starts_with("CUDA") &&
-        !StringRef(Text->text()).contains("TORCH_") &&
-        !isAnyOf(Text->text(), {"PATH", "HOME"}))
+    // The player is given no others.
+    if (Text && !isKeptVariable(Text->text()))
       cellOf(Setting)->Usual = Args.get(1, "default");
     return Setting;
   }

@@ -13,8 +13,8 @@ StringRef dtypeNamed(StringRef Name) {
   if (!Name.consume_front("torch."))
     return "";
   if (Name.starts_with("float8") ||
-      isAnyOf(Name, {"bool", "uint8", "int8", "int16", "int32", "int64",
-                     "float16", "bfloat16", "float32", "float64"}))
+      isAnyOf(Name, {"bool", "uint8", "uint16", "uint32", "uint64", "int8", "int16", "int32", "int64",
+                     "float16", "bfloat16", "float32", "float64", "complex32", "complex64", "complex128"}))
     return Name;
   return llvm::StringSwitch<StringRef>(Name)
       .Case("byte", "uint8")
@@ -25,6 +25,9 @@ StringRef dtypeNamed(StringRef Name) {
       .Case("half", "float16")
       .Case("float", "float32")
       .Case("double", "float64")
+      .Case("chalf", "complex32")
+      .Case("cfloat", "complex64")
+      .Case("cdouble", "complex128")
       .Default("");
 }
 
@@ -71,8 +74,11 @@ bool isContiguous(const TensorInfo &T) {
 }
 
 std::string chosenDType(const Arguments &Args, StringRef Default) {
+  Value ByName = Args.get(Arguments::ByName, "dtype");
+  if (const auto *Named = ByName.get<External>())
+    return dtypeNamed(Named->Name).str();
   Values Candidates = Args.Positional;
-  Candidates.push_back(Args.get(Arguments::ByName, "dtype"));
+  Candidates.push_back(ByName);
   for (Value V : llvm::reverse(Candidates)) {
     if (const auto *Named = V.get<External>();
         Named && !dtypeNamed(Named->Name).empty())
@@ -268,7 +274,7 @@ Machine::Modelled Machine::viewTensor(const Tensor &T, StringRef Name,
                                "view_as_real", "view_as_complex"});
   Tensor Unshaped = {
       {.Storage = T.Storage, .DType = T.DType}, T.Data, T.IsWhole && Covers};
-  if (Name == "narrow" && Args.get(0, "dim").integer() == 0)
+  if (Name == "narrow" && Args.get(0, "dim").integer() == 0 && Args.get(1, "start").integer().value_or(0) >= 0)
     return sliceTensor(
         T, Args.get(1, "start"),
         binary("+", Args.get(1, "start"), Args.get(2, "length")));
@@ -292,9 +298,9 @@ Machine::Modelled Machine::viewTensor(const Tensor &T, StringRef Name,
                         T.IsWhole);
   if (isAnyOf(Name, {"view", "reshape"}) && Args.Open)
     return make<Tensor>(Unshaped);
-  if (isAnyOf(Name, {"view", "reshape"}) && !Args.Open) {
+  if (isAnyOf(Name, {"view", "reshape"})) {
     MaybeInt Total = View.Sizes ? product(*View.Sizes) : std::nullopt;
-    View.Sizes = toShape(tuple(Args.Positional));
+    View.Sizes = toShape(Args.Positional.empty() ? Args.get(0, Name == "view" ? "size" : "shape", Unknown()) : tuple(Args.Positional));
     if (View.Sizes)
       if (auto Free = llvm::find(*View.Sizes, -1); Free != View.Sizes->end())
         *Free = binary("//", Total, unary("-", product(*View.Sizes))).integer();

@@ -227,11 +227,11 @@ Value Machine::callTensorMethod(const Tensor &T, StringRef Name,
     return callUnknown(tuple(All.all()));
   if (!Name.ends_with("_") || Name.starts_with("__"))
     return callTorch(Name == "numpy" ? "cpu" : Name, All);
-  if (T.Storage && (Name.contains("squeeze") || Name.starts_with("resize") ||
-                    isAnyOf(Name, {"t_", "transpose_", "set_", "as_strided_"})))
+  bool Reshapes = Name.contains("squeeze") || Name.starts_with("resize") ||
+                  isAnyOf(Name, {"t_", "transpose_", "as_strided_"});
+  if (T.Storage && (Reshapes || Name == "set_"))
     Reshaped.insert(*T.Storage);
-  if (Name.contains("squeeze") || Name.starts_with("resize") ||
-      isAnyOf(Name, {"t_", "transpose_", "as_strided_"}))
+  if (Reshapes)
     return &T;
   return applyInPlace(Name, T, Name == "copy_" ? Args : All);
 }
@@ -263,7 +263,7 @@ Machine::Modelled Machine::makeTensor(StringRef Name, const Arguments &Args) {
     return std::nullopt;
   // In C++ the sizes are one argument and the options the next.
   Value Given = Args.get(0, "size");
-  bool Spread = Maker != "full" && !Args.Positional.empty() && !items(Given) &&
+  bool Spread = !inNativeCode() && Maker != "full" && !Args.Positional.empty() && !items(Given) &&
                 !Args.Positional.back().get<External>();
   std::optional<Shape> Sizes =
       Like                  ? (First ? sizesOf(*First) : std::nullopt)
@@ -374,8 +374,10 @@ Value Machine::callTorch(StringRef Name, const Arguments &Args) {
   if (Name.starts_with("nn.init.") || Name.starts_with("cuda.") ||
       Name.starts_with("backends.") || Name == "is_tensor")
     return Unknown();
-  if (Name == "device")
-    return external("%device");
+  if (Name == "device") {
+    const auto *Type = Args.get(0, "type").get<MappedText>();
+    return Type && Type->text() == "cpu" ? Args.get(0, "type") : external("%device");
+  }
   for (StringRef Prefix : {"nn.functional.", "Tensor.", "_C._nn.", "native."})
     Name.consume_front(Prefix);
   if (Name == "from_blob")

@@ -109,7 +109,7 @@ std::vector<std::string> wholeEnvironment() {
   return All;
 }
 
-std::vector<std::string> cleanEnvironment(ArrayRef<std::string> Also) {
+bool isKeptVariable(StringRef Name, ArrayRef<std::string> Also) {
   static constexpr llvm::StringLiteral Kept[] = {"PATH=",
                                                  "LD_LIBRARY_PATH=",
                                                  "PYTHONPATH=",
@@ -131,13 +131,15 @@ std::vector<std::string> cleanEnvironment(ArrayRef<std::string> Also) {
                                                  "KASSAY_",
                                                  "XDG_CACHE_HOME=",
                                                  "THUNDERKITTENS_ROOT="};
+  auto Begins = [Entry = Name.str() + "="](StringRef Prefix) { return Entry.starts_with(Prefix); };
+  return !namesSecret(Name) && (llvm::any_of(Kept, Begins) || llvm::any_of(Also, Begins));
+}
+
+std::vector<std::string> cleanEnvironment(ArrayRef<std::string> Also) {
   std::vector<std::string> Result = {"LC_ALL=C.UTF-8"};
-  for (StringRef Text : wholeEnvironment()) {
-    bool Secret = namesSecret(Text.split('=').first);
-    auto Begins = [&](StringRef Prefix) { return Text.starts_with(Prefix); };
-    if (!Secret && (llvm::any_of(Kept, Begins) || llvm::any_of(Also, Begins)))
+  for (StringRef Text : wholeEnvironment())
+    if (isKeptVariable(Text.split('=').first, Also))
       Result.push_back(Text.str());
-  }
   return Result;
 }
 

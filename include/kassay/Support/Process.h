@@ -70,8 +70,9 @@ private:
 };
 
 std::vector<std::string> wholeEnvironment();
-/// The variables that Python, torch and CUDA need, and none that may hold a
-/// secret. \p Also has further prefixes of names.
+/// Whether Python, torch or CUDA needs it, and it cannot hold a secret. \p Also has further prefixes of names.
+bool isKeptVariable(StringRef Name, ArrayRef<std::string> Also = {});
+/// Those variables.
 std::vector<std::string> cleanEnvironment(ArrayRef<std::string> Also = {});
 
 /// Returns only if that fails.

@@ -55,7 +55,7 @@ def main() -> None:
         reply["misuse"] = str(error)
     except SyntaxError as error:
         reply["error"] = {"message": error.msg, "line": error.lineno, "column": error.offset}
-    except ValueError as error:
+    except (ValueError, LookupError) as error:
         reply["error"] = {"message": str(error)}
     except (RecursionError, MemoryError):
         reply["error"] = {"message": "it is nested too deeply"}
