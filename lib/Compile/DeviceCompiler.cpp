@@ -24,7 +24,7 @@ Loc locateIn(const DeviceCode &Device, StringRef File, unsigned Line,
 
 llvm::Function *findKernel(llvm::Module &Code, size_t Index) {
   llvm::GlobalVariable *Address =
-      Code.getNamedGlobal(format("kassay_kernel_{0}", Index));
+      Code.getNamedGlobal(format("{0}{1}", KernelPrefix, Index));
   return Address ? cast<llvm::Function>(
                        Address->getInitializer()->stripPointerCasts())
                  : nullptr;

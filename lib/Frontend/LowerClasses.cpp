@@ -131,7 +131,7 @@ const Node *CppLowering::classExpression(const Expr &E, bool OnlyRead) {
     return nullptr;
   const Node *Object = Pool.temporary(Where);
   Nodes Kids = withArguments(reference(Constructor),
-                             {Construct->getArgs(), Construct->getNumArgs()});
+                             argumentsOf(*Construct));
   Kids.insert(Kids.begin() + 1,
               make(Op::Assign,
                    {Object, Class ? newObject(*Class) : call("%holder", {})}));

@@ -15,15 +15,6 @@ using host::Node;
 
 static constexpr unsigned MaxDepth = 500;
 
-static ArrayRef<const Expr *> argumentsOf(const auto &E) {
-  return {E.getArgs(), E.getNumArgs()};
-}
-
-static bool isScalarType(QualType T) {
-  const EnumDecl *Enumeration = T->getAsEnumDecl();
-  return Enumeration && Enumeration->getName() == "ScalarType";
-}
-
 static bool isModule(QualType T) {
   return isClassNamed(T, {"Module", "module_"});
 }

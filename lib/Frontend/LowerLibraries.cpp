@@ -33,7 +33,7 @@ static SmallVector<const Expr *> operandsOf(const CallExpr &E) {
 }
 
 const Node *CppLowering::libraryObject(const CXXConstructExpr &E) {
-  ArrayRef<const Expr *> Arguments(E.getArgs(), E.getNumArgs());
+  ArrayRef<const Expr *> Arguments = argumentsOf(E);
   QualType Type = E.getType();
   if (Arguments.empty() || E.getConstructor()->isCopyOrMoveConstructor())
     return nullptr;

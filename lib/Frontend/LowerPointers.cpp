@@ -135,7 +135,7 @@ const Node *CppLowering::pointerExpression(const Expr &E) {
 /// functions.
 const Node *CppLowering::deviceOfOptions(const CallExpr &E) {
   const auto *Given = llvm::find_if(
-      ArrayRef(E.getArgs(), E.getNumArgs()), [](const Expr *Argument) {
+      argumentsOf(E), [](const Expr *Argument) {
         return isClassNamed(Argument->getType(), {"TensorOptions"});
       });
   if (Given == E.getArgs() + E.getNumArgs())
@@ -154,9 +154,8 @@ const Node *CppLowering::deviceOfOptions(const CallExpr &E) {
       continue;
     }
     const auto *Made = dyn_cast<CXXConstructExpr>(Options);
-    const EnumDecl *Enumeration = Options->getType()->getAsEnumDecl();
     if ((Name == "dtype" && !Method) || (Made && Made->getNumArgs() == 0) ||
-        (Enumeration && Enumeration->getName() == "ScalarType"))
+        isScalarType(Options->getType()))
       break;
     return make(Op::Opaque);
   }

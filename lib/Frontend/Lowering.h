@@ -20,6 +20,15 @@ void lowerHostCode(clang::ASTContext &Context, UserFiles &Files,
 /// Variables are followed by value. One that is used in any other way than
 /// being read or assigned might change behind our back. It is a
 /// holder throughout: an unknown value that has whatever was assigned to it.
+inline ArrayRef<const Expr *> argumentsOf(const auto &E) {
+  return {E.getArgs(), E.getNumArgs()};
+}
+
+inline bool isScalarType(QualType T) {
+  const EnumDecl *Enumeration = T->getAsEnumDecl();
+  return Enumeration && Enumeration->getName() == "ScalarType";
+}
+
 class CppLowering {
 public:
   CppLowering(clang::ASTContext &Context, UserFiles &Files, host::Arena &Pool,

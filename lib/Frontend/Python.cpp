@@ -278,7 +278,7 @@ private:
     if (Kind == "SetComp")
       return make(Op::Opaque, {comprehension(T)});
     if (Kind == "Slice")
-      return make(Op::Call, {variable("%slice"), lower(T["lower"]),
+      return make(Op::Call, {variable(host::SliceName), lower(T["lower"]),
                              lower(T["upper"]), lower(T["step"])});
     if (Kind == "Yield" || Kind == "YieldFrom" || Kind == "Await") {
       Yields = true;

@@ -99,7 +99,7 @@ static void inspectKernels(const clang::ASTContext &Context, UserFiles &Files,
     const auto *Address = dyn_cast<clang::VarDecl>(D);
     StringRef Name =
         Address && Address->getIdentifier() ? Address->getName() : "";
-    if (size_t Index = 0; Name.consume_front("kassay_kernel_") &&
+    if (size_t Index = 0; Name.consume_front(KernelPrefix) &&
                           !Name.getAsInteger(10, Index) &&
                           Address->evaluateValue())
       if (const auto *Kernel = dyn_cast_or_null<clang::FunctionDecl>(
@@ -117,7 +117,7 @@ Expected<DeviceUnit> parseDevice(FrontendContext &Context,
   MappedText Text = Device.Text;
   for (auto [Index, Kernel] : llvm::enumerate(Device.Kernels))
     if (!Kernel.Expression.empty())
-      Text.append(format("\n__device__ auto *kassay_kernel_{0} = {1};", Index,
+      Text.append(format("\n__device__ auto *{0}{1} = {2};", KernelPrefix, Index,
                          Kernel.Expression),
                   Kernel.Where);
   Job.MainFile = DeviceFileName;

@@ -7,7 +7,7 @@
 namespace kassay::host {
 
 static ArrayRef<const Node *> parameters(const Closure &Function) {
-  return ArrayRef(Function.Code->Kids).drop_front();
+  return Function.Code->parameters();
 }
 
 static bool isNative(const Closure &Function) {
@@ -137,7 +137,7 @@ bool Machine::checkBinding(const Closure &Function, const Arguments &Args) {
                            Parameters.size(), Args.Positional.size()));
   for (auto [Parameter, Given] : llvm::zip(Parameters, Args.Positional))
     if (StringRef Type =
-            refusedType(Given, std::get<int64_t>(Parameter->Payload));
+            refusedType(Given, Parameter->binding());
         !Type.empty())
       return Complain(format("is given {0} for '{1}'", Type,
                              StringRef(Parameter->Name).split('#').first));
@@ -148,7 +148,7 @@ void Machine::bindParameters(const Closure &Function, const Arguments &Args) {
   size_t Next = 0;
   for (auto [Parameter, Default] :
        llvm::zip(parameters(Function), Function.Defaults)) {
-    int64_t Kind = std::get<int64_t>(Parameter->Payload);
+    ParameterKind Kind = Parameter->binding();
     Value Bound;
     if (Kind == RestPositional) {
       Arguments Rest = {
@@ -384,7 +384,7 @@ Value Machine::callInherited(Object &Self, StringRef Name,
 
 Value Machine::defineFunction(const Node &N) {
   Values Defaults;
-  for (const Node *Parameter : ArrayRef(N.Kids).drop_front())
+  for (const Node *Parameter : N.parameters())
     Defaults.push_back(Parameter->Kids.empty() ? Unknown()
                                                : eval(*Parameter->Kids[0]));
   // A method does not see the names of its class's body.

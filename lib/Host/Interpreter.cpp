@@ -75,7 +75,7 @@ Arguments Machine::makeInputs(Value Forward, const Arguments &Given) {
          ArrayRef(Bound->Function->Code->Kids)
              .drop_front(
                  std::min<size_t>(2, Bound->Function->Code->Kids.size()))) {
-      int64_t Kind = std::get<int64_t>(Parameter->Payload);
+      ParameterKind Kind = Parameter->binding();
       if (Kind == Anything)
         Inputs.Positional.emplace_back(Parameter->Kids.empty() ? opaque()
                                                                : Unknown());
@@ -165,11 +165,11 @@ void Machine::callRepeatedly(Value Callee, Value Model,
                    ? trialArguments(*Function, Bound, /*TakesTensors=*/true)
                    : Given);
   if (ArrayRef<const Node *> Parameters =
-          Bound && Function ? ArrayRef(Function->Code->Kids).drop_front()
+          Bound && Function ? Function->Code->parameters()
                             : ArrayRef<const Node *>();
       !Parameters.empty() && Parameters.size() <= Inputs.Positional.size() &&
       llvm::none_of(Parameters, [](const Node *P) {
-        return std::get<int64_t>(P->Payload) == RestPositional;
+        return P->binding() == RestPositional;
       })) {
     llvm::SaveAndRestore There(Where, EntryPoint);
     gap(format("'forward' takes {0} arguments and the problem gives {1}, so no "

@@ -94,13 +94,6 @@ TensorInfo subscript(TensorInfo T, ArrayRef<Value> Keys) {
   return T;
 }
 
-static std::optional<size_t> axisOf(Value Given, size_t Rank) {
-  MaybeInt Number = Given.integer();
-  if (!Number || *Number < -int64_t(Rank) || *Number >= int64_t(Rank))
-    return std::nullopt;
-  return *Number < 0 ? *Number + Rank : *Number;
-}
-
 static MaybeShape integersIn(Value List, const ShapeQuery &Q) {
   std::optional<Values> Items = Q.ItemsOf(List);
   if (!Items)

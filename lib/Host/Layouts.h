@@ -7,9 +7,6 @@
 
 namespace kassay::host {
 
-/// What `a:b:c` is, inside a subscript.
-inline constexpr llvm::StringLiteral SliceName = "%slice";
-
 /// \p T with only some of \p Axis, by Python's rules for a slice.
 TensorInfo sliceAxis(TensorInfo T, size_t Axis, Value Begin, Value End,
                      Value Step = None());

@@ -152,7 +152,7 @@ public:
     MaybeShape Sizes =
         Parts && !Parts->empty() ? Q.SizesOf(Parts->front()) : std::nullopt;
     std::optional<size_t> Axis =
-        Sizes ? axis(Args.get(1, "dim",
+        Sizes ? axisOf(Args.get(1, "dim",
                               Args.get(Arguments::ByName, "axis", int64_t(0))),
                      Sizes->size() + Stacks)
               : std::nullopt;
@@ -212,7 +212,7 @@ public:
     if (Name == "flatten")
       return flatten();
     std::optional<size_t> Axis =
-        axis(Args.get(1, "dim"), Sizes.size() + (Name == "unsqueeze"));
+        axisOf(Args.get(1, "dim"), Sizes.size() + (Name == "unsqueeze"));
     if (!Axis)
       return std::nullopt;
     auto Place = Sizes.begin() + ptrdiff_t(*Axis);
@@ -265,20 +265,13 @@ private:
                                                          : std::nullopt;
   }
 
-  static std::optional<size_t> axis(Value Given, size_t Rank) {
-    MaybeInt Number = Given.integer();
-    if (!Number || *Number < -int64_t(Rank) || *Number >= int64_t(Rank))
-      return std::nullopt;
-    return *Number < 0 ? *Number + Rank : *Number;
-  }
-
   /// Empty for all of them.
   std::optional<llvm::SmallSet<size_t, 8>> axes(Value Given) const {
     llvm::SmallSet<size_t, 8> Chosen;
     for (Value One : Given.is<None>()
                          ? Values()
                          : Q.ItemsOf(Given).value_or(Values{Given})) {
-      std::optional<size_t> Axis = axis(One, Input->size());
+      std::optional<size_t> Axis = axisOf(One, Input->size());
       if (!Axis)
         return std::nullopt;
       Chosen.insert(*Axis);
@@ -297,7 +290,7 @@ private:
     size_t Added = Each.size() - Input->size();
     Shape Sizes;
     for (auto [Place, One] : llvm::enumerate(Each)) {
-      std::optional<size_t> From = axis(One, Input->size());
+      std::optional<size_t> From = axisOf(One, Input->size());
       Sizes.push_back(!Expands ? (From ? (*Input)[*From] : std::nullopt)
                       : One.integer() != -1 ? One.integer()
                       : Place >= Added      ? (*Input)[Place - Added]
@@ -322,9 +315,9 @@ private:
   }
 
   MaybeShape flatten() const {
-    std::optional<size_t> First = axis(Args.get(1, "start_dim", int64_t(0)),
+    std::optional<size_t> First = axisOf(Args.get(1, "start_dim", int64_t(0)),
                                        Input->size()),
-                          Last = axis(Args.get(2, "end_dim", int64_t(-1)),
+                          Last = axisOf(Args.get(2, "end_dim", int64_t(-1)),
                                       Input->size());
     if (!First || !Last || *First > *Last)
       return std::nullopt;
@@ -416,7 +409,7 @@ std::optional<ResultShape> shapeOfOperator(StringRef Name,
   }
   if (isAnyOf(Name, {"+",          "-",     "*",         "/",         "**",
                      "//",         "%",     "<",         "<=",        ">",
-                     ">=",         "==",    "!=",        "&",         "|",
+                     ">=",         "==",        "&",         "|",
                      "^",          "add",   "sub",       "subtract",  "mul",
                      "multiply",   "div",   "divide",    "pow",       "maximum",
                      "minimum",    "clamp", "clamp_min", "clamp_max", "clip",

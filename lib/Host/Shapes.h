@@ -28,6 +28,9 @@ struct ResultShape {
   bool IsPair = false;
 };
 
+/// Counted from the front; nothing if there is no such axis.
+std::optional<size_t> axisOf(Value Given, size_t Rank);
+
 /// Nothing for an operator that is not modelled.
 std::optional<ResultShape> shapeOfOperator(StringRef Name, const ShapeQuery &Q);
 /// The first argument is the tensor that is viewed.

@@ -12,7 +12,7 @@ Arguments Machine::trialArguments(const Closure &Function, bool IsMethod,
   ArrayRef<const Node *> Parameters = Function.Code->Kids;
   for (const Node *Parameter : Parameters.drop_front(
            std::min<size_t>(1 + IsMethod, Parameters.size()))) {
-    int64_t Kind = std::get<int64_t>(Parameter->Payload);
+    ParameterKind Kind = Parameter->binding();
     if (!Parameter->Kids.empty() || Kind == RestPositional ||
         Kind == RestKeywords || Kind == KeywordOnly)
       break;

@@ -63,7 +63,7 @@ std::optional<Launch> Machine::recordConfiguration(const Kernel &Callee,
       Entries.push_back(tuple({text(Name), Given}));
     if (Callee.Code)
       for (auto [Parameter, Given] : llvm::zip(
-               ArrayRef(Callee.Code->Code->Kids).drop_front(), Args.Positional))
+               Callee.Code->Code->parameters(), Args.Positional))
         Entries.push_back(tuple({text(Parameter->Name), Given}));
     return list(tuple(std::move(Entries)), List::Dictionary);
   };
@@ -94,7 +94,7 @@ std::optional<Launch> Machine::recordConfiguration(const Kernel &Callee,
     if (Name == "num_warps")
       Call.Warps = describeForTriton(Given).Given.Integer;
   for (auto [Position, Parameter] :
-       llvm::enumerate(ArrayRef(Call.Function->Kids).drop_front()))
+       llvm::enumerate(Call.Function->parameters()))
     if (Value Given =
             Args.get(Position, Parameter->Name,
                      items(Configuration) ? Value(Unset()) : Unknown());

@@ -55,7 +55,7 @@ TritonBlock TritonWalker::invoke(const host::Node &Function,
   llvm::SaveAndRestore Results(Returns, {});
   llvm::SaveAndRestore Entry(Guard);
   for (auto [Position, Parameter] :
-       llvm::enumerate(ArrayRef(Function.Kids).drop_front())) {
+       llvm::enumerate(Function.parameters())) {
     bool IsGiven = Position < Args.Positional.size() ||
                    Args.Keywords.contains(Parameter->Name);
     Names[Parameter->Name] = IsGiven ? Args.get(Position, Parameter->Name)

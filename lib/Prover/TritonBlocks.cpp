@@ -158,7 +158,7 @@ TritonBlock TritonWalker::subscript(const Block &Of, const Block &Key) {
   for (const Block &Part :
        Key.Kind == Block::Tuple ? Key.Items : std::vector{Key}) {
     if (Part.Kind != Block::None &&
-        (Part.Name != "%slice" || Places.size() == Of.Sizes.size()))
+        (Part.Name != host::SliceName || Places.size() == Of.Sizes.size()))
       return Of.Kind == Block::Number ? anything(Of.Sizes)
                                       : giveUp("this subscript");
     if (Part.Kind != Block::None)
@@ -272,7 +272,7 @@ TritonBlock TritonWalker::callLanguage(StringRef Name, const Arguments &Args) {
             .Items = {HasStart ? First : literal(0), HasStart ? Second : First,
                       Step.Kind == Block::None ? literal(1) : Step}};
   }
-  if (Name == "%slice" && llvm::all_of(Args.Positional, [](const Block &Bound) {
+  if (Name == host::SliceName && llvm::all_of(Args.Positional, [](const Block &Bound) {
         return Bound.Kind == Block::None;
       }))
     return {.Kind = Block::Entity, .Name = Name.str()};

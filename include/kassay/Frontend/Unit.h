@@ -10,6 +10,8 @@
 
 namespace kassay {
 
+inline constexpr llvm::StringLiteral KernelPrefix = "kassay_kernel_";
+
 struct Unit {
   /// Absolute. For inline sources, a name that is not on the disk.
   std::string Path;
@@ -85,6 +87,7 @@ struct HostUnit {
 
   /// A fileStamp of each header that it read beyond those and the prelude.
   std::vector<std::string> LibraryStamps;
+  std::unique_ptr<clang::CompilerInstance> Compiler;
 
   // The rest is filled only if there are no errors.
   /// Definitions of its functions and kernels; then what runs when it is
@@ -93,7 +96,6 @@ struct HostUnit {
   std::vector<LinkedFunction> Defined, Undefined;
   /// Whether it exports one name twice, which takes the real pybind11.
   bool HasOverloads = false;
-  std::unique_ptr<clang::CompilerInstance> Compiler;
   std::unique_ptr<llvm::Module> Module;
 };
 
@@ -112,7 +114,7 @@ Expected<HostUnit> parseHost(FrontendContext &Context, const Unit &Source,
 
 struct DeviceUnit {
   std::vector<CompileError> Errors;
-  /// Unoptimised. The address of kernel N is in the global "kassay_kernel_N".
+  /// Unoptimised. The address of kernel N is in the global KernelPrefix + N.
   std::unique_ptr<llvm::Module> Module;
   /// For each kernel that has an instance.
   std::map<size_t, KernelConstructs> Constructs;

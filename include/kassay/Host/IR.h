@@ -86,6 +86,9 @@ enum class Op {
 /// Ends the name of a variable of C++'s that outlasts a call and can change.
 inline constexpr llvm::StringLiteral MutableSuffix = "#static";
 
+/// What `a:b:c` is, inside a subscript.
+inline constexpr llvm::StringLiteral SliceName = "%slice";
+
 /// How a parameter is bound, and for C++ what it accepts from Python.
 enum ParameterKind : int64_t {
   Anything,
@@ -106,6 +109,11 @@ struct Node {
   std::vector<const Node *> Kids;
   std::string Name;
   Literal Payload;
+
+  /// Of a function.
+  ArrayRef<const Node *> parameters() const { return ArrayRef(Kids).drop_front(); }
+  /// Of a parameter.
+  ParameterKind binding() const { return ParameterKind(std::get<int64_t>(Payload)); }
 };
 
 /// Owns nodes, which never move.
