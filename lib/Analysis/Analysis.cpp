@@ -1,16 +1,11 @@
 #include "kassay/Analysis/Analysis.h"
+#include "Reader.h"
 #include "kassay/Checks/Check.h"
-#include "kassay/Core/Replies.h"
-#include "kassay/Frontend/Python.h"
-#include "kassay/Portability/Portability.h"
 #include "kassay/Support/Cache.h"
 #include "kassay/Support/Files.h"
 #include "kassay/Support/JSON.h"
-#include "llvm/IR/LLVMContext.h"
 #include "llvm/Support/Base64.h"
 #include "llvm/Support/BuryPointer.h"
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Program.h"
 #include <list>
 
 namespace kassay {
@@ -21,12 +16,6 @@ bool isNativeFile(StringRef Path) {
 
 std::string BuiltExtension::requestKey(const ExtensionSpec &Spec) {
   return contentKey(printJSON(encode(Spec)));
-}
-
-static bool provides(StringRef Directory, StringRef Module) {
-  std::string Stem = joinPath(Directory, Module);
-  return llvm::sys::fs::exists(Stem + ".py") ||
-         llvm::sys::fs::exists(Stem + "/__init__.py");
 }
 
 /// Those that go by what a model's reference does, as globs to add. A run holds
@@ -47,20 +36,11 @@ static std::string unfitChecks(const std::optional<OperatorSpec> &Operator) {
 
 namespace {
 
-class Analyzer : public host::Loader {
+class Analyzer {
 public:
   Analyzer(const Installation &Machine, const AnalysisJob &Job,
            StringRef Scratch, PreludeService Precompile)
-      : Machine(Machine), Job(Job), Scratch(Scratch),
-        Shop{{Machine, Sources, Nodes},
-             Code,
-             std::move(Precompile),
-             parentPath(Job.Path),
-             Job.Architecture,
-             Job.Build.has_value(),
-             Job.Build ? Job.Build->WarpWidth : std::nullopt,
-             Job.TargetsAreNamed,
-             Job.Profiles} {}
+      : Machine(Machine), Job(Job), Scratch(Scratch), In(Machine, Job, Scratch, std::move(Precompile), Out) {}
 
   Expected<Analysis> run() {
     Out.Checked.Path = Job.Path;
@@ -68,151 +48,52 @@ public:
     host::Interpretation Host;
     if (Job.Requested) {
       Sources.add(Job.Path, "");
-      loadExtension(*Job.Requested, /*Sure=*/true);
+      In.loadExtension(*Job.Requested, /*Sure=*/true);
       Host.Gaps.push_back({{Job.Path},
                            "an extension is put together while it runs, so its "
                            "launches were not analysed"});
-    } else if (Program = read(); Program) {
-      Host = host::interpret(*Program, *this, Sources);
+    } else if (Program = In.read(); Program) {
+      Host = In.interpret(*Program);
       if (Program->Problem && !Program->Called &&
           Out.Checked.Rules != Policy::Lint)
         followReference(*Program);
     }
-    KASSAY_TRY(std::move(Fault));
+    KASSAY_TRY(In.takeFault());
     if (Job.Recorded)
       Host = adopt(*Job.Recorded, Host.Events);
     if (Job.Build)
-      for (Loaded &Entry : Extensions)
+      for (Reader::Loaded &Entry : In.Extensions)
         KASSAY_TRY(build(Entry.Ext));
     KASSAY_TRY(conclude(Host));
+    KASSAY_TRY(In.takeFault());
     return std::move(Out);
   }
 
-  const host::Node *loadExtension(const ExtensionSpec &Spec,
-                                  bool Sure) override {
-    std::string Request = BuiltExtension::requestKey(Spec);
-    auto Known = llvm::find_if(
-        Extensions, [&](const Loaded &L) { return L.Request == Request; });
-    if (Known != Extensions.end()) {
-      Known->Sure |= Sure;
-      return Known->Ext.Code;
-    }
-    if (IsTrial)
-      return nullptr;
-    Expected<Extension> Ext =
-        analyzeExtension(Shop, Spec, isNativeFile(Job.Path));
-    if (!Ext)
-      return fault(Ext.takeError());
-    return Extensions.emplace_back(Request, std::move(*Ext), Sure).Ext.Code;
-  }
-
-  bool failsToBuild(const ExtensionSpec &Spec) const override {
-    std::string Request = BuiltExtension::requestKey(Spec);
-    return llvm::any_of(Extensions, [&](const Loaded &L) {
-      return L.Request == Request && !L.Ext.Errors.empty();
-    });
-  }
-
-  const host::Node *parseCode(const MappedText &Text, Loc Where) override {
-    // Each takes a process.
-    constexpr size_t MaxTexts = 64;
-    if (auto Known = Executed.find(Text.text());
-        Known != Executed.end() || Executed.size() == MaxTexts)
-      return Known == Executed.end() ? nullptr : Known->second;
-    Expected<const host::Node *> Parsed =
-        readPythonText(Machine, Text.text(), Scratch, Where, Sources, Nodes);
-    return Executed[Text.text()] = Parsed ? *Parsed : fault(Parsed.takeError());
-  }
-
-  const KernelEffect *effectOf(const Launch &L) override {
-    const std::optional<KernelSummary> &Summary =
-        Shop.Kernels[*L.KernelIndex].Summary;
-    if (!Summary || Summary->ArgumentCount != L.Arguments.size())
-      return nullptr;
-    std::vector<MaybeInt> Key = {*L.KernelIndex, L.Grid.X,  L.Grid.Y, L.Grid.Z,
-                                 L.Block.X,      L.Block.Y, L.Block.Z};
-    for (const LaunchArgument &Given : L.Arguments)
-      Key.push_back(Given.Integer);
-    auto [Entry, IsNew] = Effects.try_emplace(std::move(Key));
-    if (IsNew)
-      Entry->second = kassay::effectOf(*Summary, L);
-    return &Entry->second;
-  }
-
-  bool isInstalled(StringRef Package) const override {
-    return llvm::any_of(Machine.PythonPaths, [&](const std::string &Directory) {
-      return Directory != Shop.Directory && provides(Directory, Package);
-    });
-  }
-
-  const host::Node *importModule(StringRef Name) override {
-    // As in the player, what is installed comes first, but for the package
-    // that transformers brings under a name that many a submission uses.
-    if (Name.contains('.') || !provides(Shop.Directory, Name) ||
-        (Name != "kernels" && isInstalled(Name)))
-      return nullptr;
-    std::string Path = joinPath(Shop.Directory, Name) + ".py";
-    if (llvm::sys::fs::exists(Path))
-      return readCode(Path);
-    return Nodes.make(host::Op::Opaque, {}, {},
-                      format("the package '{0}' is not analysed", Name));
-  }
-
-  std::optional<MappedText> readFile(StringRef Path) override {
-    if (!Shop.Written.contains(Path.str()))
-      Out.FilesRead.push_back(Path.str());
-    return llvm::expectedToOptional(Shop.read(Path));
-  }
-  void writeFile(StringRef Path, const MappedText &Text) override {
-    Shop.Written[Path.str()] = Text;
-  }
-
-  unsigned addKernel(StringRef Name, Loc Where) override {
-    auto Known = llvm::find_if(
-        Shop.Kernels, [&](const Kernel &K) { return K.Where == Where; });
-    if (Known != Shop.Kernels.end())
-      return Known - Shop.Kernels.begin();
-    if (IsTrial)
-      return 0;
-    Shop.Kernels.push_back({Name.str(), Where, /*IsTriton=*/true});
-    return Shop.Kernels.size() - 1;
-  }
-  std::string kernelName(unsigned Index) const override {
-    return Shop.Kernels[Index].Name;
-  }
-
 private:
-  Reading reading(const host::Interpretation &Host) {
-    Reading Made = {&Shop, &Host};
-    for (const Loaded &Each : Extensions)
-      Made.Extensions.push_back(&Each.Ext);
-    return Made;
-  }
-
   Expected<Reading> readAs(const Dialect &Speaks) {
-    auto &[Other, Host] = Others.emplace_back();
-    Other = std::make_unique<Analyzer>(Machine, Job, Scratch, Shop.Precompile);
+    auto &[Unused, Other, Host] = Others.emplace_back();
+    Other.emplace(Machine, Job, Scratch, Shop.Precompile, Unused);
     Other->Shop.Speaks = Speaks;
-    if (Other->Program = Other->read(); Other->Program)
-      Host = host::interpret(*Other->Program, *Other, Other->Sources);
-    KASSAY_TRY(std::move(Other->Fault));
-    for (const Loaded &Each : Other->Extensions)
+    if (std::optional<host::Program> Again = Other->read())
+      Host = Other->interpret(*Again);
+    KASSAY_TRY(Other->takeFault());
+    for (const Reader::Loaded &Each : Other->Extensions)
       llvm::append_range(Host.Gaps, Each.Ext.Gaps);
     return Other->reading(Host);
   }
 
   const Reading *readOnTrial() {
     if (!std::exchange(HasTrial, true) && !Program->Problem) {
-      IsTrial = true;
-      Trials = host::interpretTrials(*Program, *this, Sources);
+      In.IsTrial = true;
+      Trials = host::interpretTrials(*Program, In, Sources);
       if (!Trials.empty())
-        OnTrial = reading(Trials.front().second);
+        OnTrial = In.reading(Trials.front().second);
     }
     return OnTrial.Host ? &OnTrial : nullptr;
   }
 
   Expected<std::vector<Finding>> assess(const host::Interpretation &Host) {
-    Reading Native = reading(Host);
+    Reading Native = In.reading(Host);
     Native.OnTrial = [this] { return readOnTrial(); };
     KASSAY_LET(Found,
                assessPortability({Job.Targets, Job.TargetsAreNamed, Native,
@@ -224,45 +105,6 @@ private:
         Shown.Targets = std::move(Row);
     }
     return std::move(Found.Findings);
-  }
-
-  struct Loaded {
-    std::string Request;
-    Extension Ext;
-    bool Sure;
-  };
-
-  /// The interpreter knows nothing of errors, so they wait until it is done.
-  std::nullptr_t fault(Error Cause) {
-    Fault = joinErrors(std::move(Fault), std::move(Cause));
-    return nullptr;
-  }
-
-  const host::Node *readCode(StringRef Path,
-                             ArrayRef<std::string> Overrides = {}) {
-    return take(readPython(Machine, Path, Overrides, Sources, Nodes));
-  }
-
-  const host::Node *take(Expected<PythonFile> File) {
-    if (!File)
-      return fault(File.takeError());
-    if (auto *Invalid = std::get_if<Finding>(&*File)) {
-      Out.Checked.Findings.push_back(*Invalid);
-      Out.Checked.State = Status::Failed;
-      return nullptr;
-    }
-    return std::get<const host::Node *>(*File);
-  }
-
-  /// It may be a model's whole reply.
-  const host::Node *readSubmission() {
-    const CheckOptions &Options = Job.Options;
-    StringRef Entry = !Options.Operator ? Options.Entry
-                      : Options.Called.Main.empty()
-                          ? Options.Called.Functions.front().Name
-                          : Options.Called.Main;
-    return take(readPythonOrReply(Machine, Job.Path, Entry, Scratch,
-                                  Out.Unfenced, Sources, Nodes));
   }
 
   /// The launches of a run, which are the player's claims, with our kernels.
@@ -292,82 +134,19 @@ private:
 
   void followReference(const host::Program &Submission) {
     size_t Kernels = Shop.Kernels.size();
-    Reference = host::interpret({Job.Options.Problem,
+    Reference = In.interpret({Job.Options.Problem,
                                  Submission.Problem,
                                  "Model",
                                  {},
                                  nullptr,
                                  Submission.Problem,
                                  Submission.Cast,
-                                 Submission.Layers},
-                                *this, Sources);
+                                 Submission.Layers});
     // A problem may have kernels too.
     Shop.Kernels.erase(Shop.Kernels.begin() + static_cast<ptrdiff_t>(Kernels),
                        Shop.Kernels.end());
     if (Reference->Flow.Outcomes.empty())
       Reference.reset();
-  }
-
-  std::optional<host::Program> read() {
-    host::Program Program = {.Path = Job.Path,
-                             .Entry = Job.Options.Entry,
-                             .Cast = Job.Options.Cast,
-                             .Layers = Job.Options.Layers};
-    if (isNativeFile(Job.Path)) {
-      Expected<MappedText> Text = Sources.load(Job.Path);
-      if (!Text) {
-        Out.Checked.Findings.push_back({finding::Input,
-                                        Severity::Error,
-                                        {Job.Path},
-                                        toString(Text.takeError())});
-        Out.Checked.State = Status::Failed;
-        return std::nullopt;
-      }
-      if (std::optional<std::string> Code = unfenceNative(Text->text()))
-        Shop.Written[Job.Path] =
-            MappedText::verbatim(*Code, Sources.add(Job.Path, *Code));
-      Program.Native = {.Where = Text->origin(),
-                        .Name = "submission",
-                        .Files = {MappedText(Job.Path)},
-                        .WithCuda = isCudaFile(Job.Path)};
-      for (const std::string &Flag : Job.Options.Flags) {
-        std::string Quoted;
-        llvm::raw_string_ostream OS(Quoted);
-        llvm::sys::printArg(OS, Flag, /*Quote=*/true);
-        (isCudaFile(Job.Path) ? Program.Native->CudaFlags
-                              : Program.Native->CFlags)
-            .emplace_back(Quoted, Text->origin());
-      }
-    } else {
-      Program.Module = readSubmission();
-    }
-    if (!Job.Options.Adapter.empty())
-      Program.Adapter = readCode(Job.Options.Adapter);
-    if (Out.Checked.State == Status::Failed || (!Program.Native && !Program.Module))
-      return std::nullopt;
-
-    if (const std::optional<OperatorSpec> &Operator = Job.Options.Operator) {
-      Program.Called = Job.Options.Called;
-      auto Spell = [](bool Value) { return Value ? "True" : "False"; };
-      Program.Problem =
-          parseCode(MappedText(format(
-                        "_positional, _destinations = {0}, {1}\n{2}",
-                        Spell(Program.Native.has_value()),
-                        Spell(Program.Called->Destinations), Operator->Calls)),
-                    Program.Native   ? Program.Native->Where
-                    : Program.Module ? Program.Module->Where
-                                     : Loc());
-      if (!Program.Problem)
-        return std::nullopt;
-    } else if (!Job.Options.Problem.empty())
-      Program.Problem = readCode(Job.Options.Problem, Job.Options.Overrides);
-    if (Out.Checked.State != Status::Failed)
-      return Program;
-    const Finding &Cause = Out.Checked.Findings.back();
-    Out.BrokenProblem = format("{0}:{1}: {2}", Cause.Where.Path,
-                               Cause.Where.Line, Cause.Message);
-    Out.Checked.Findings.pop_back();
-    return std::nullopt;
   }
 
   Error build(Extension &Ext) {
@@ -385,7 +164,7 @@ private:
       if (!Cached)
         KASSAY_TRY(buildExtension(Shop, Ext, Job.Build->TorchLibrary, Path));
       if (Ext.Errors.empty() && !Ext.Unsupported) {
-        KASSAY_LET(Bytes, kassay::readFile(Path));
+        KASSAY_LET(Bytes, readFile(Path));
         Built.Library = llvm::encodeBase64(Bytes);
       }
     }
@@ -402,9 +181,9 @@ private:
   /// Returns whether any build error stands.
   bool reportBuilds(host::Interpretation &Host) {
     bool AnyBuilds = llvm::any_of(
-        Extensions, [](const Loaded &L) { return L.Ext.Errors.empty(); });
+        In.Extensions, [](const Reader::Loaded &L) { return L.Ext.Errors.empty(); });
     bool Broken = false;
-    for (const auto &[Request, Ext, Sure] : Extensions) {
+    for (const auto &[Request, Ext, Sure] : In.Extensions) {
       llvm::append_range(Host.Gaps, Ext.Gaps);
       // A variant that may be tried and dropped is no error while another
       // builds.
@@ -429,15 +208,15 @@ private:
       Proved.conclude(Index, Shown);
     if (!SizesAreOpen || !Proved.haveDoubts())
       return;
-    IsTrial = true;
-    for (auto &[Sizes, Tried] : host::interpretTrials(*Program, *this, Sources))
+    In.IsTrial = true;
+    for (auto &[Sizes, Tried] : host::interpretTrials(*Program, In, Sources))
       Proved.tryOut(Tried, Sizes);
   }
 
   Error conclude(host::Interpretation &Host) {
     Result &Checked = Out.Checked;
-    if (isNativeFile(Job.Path) && !Extensions.empty()) {
-      const Extension &Ext = Extensions.front().Ext;
+    if (isNativeFile(Job.Path) && !In.Extensions.empty()) {
+      const Extension &Ext = In.Extensions.front().Ext;
       Out.ModuleName = Ext.ModuleName;
       if (!Ext.ModuleName && Ext.Code && !Job.Options.Rules)
         Checked.Rules = Policy::Lint;
@@ -512,23 +291,17 @@ private:
   const Installation &Machine;
   const AnalysisJob &Job;
   StringRef Scratch;
-  SourceTable Sources;
-  host::Arena Nodes;
-  llvm::LLVMContext Code;
-  Workshop Shop;
-  std::deque<Loaded> Extensions;
-  llvm::StringMap<const host::Node *> Executed;
-  std::map<std::vector<MaybeInt>, KernelEffect> Effects;
+  Analysis Out;
+  Reader In;
+  SourceTable &Sources = In.Sources;
+  Workshop &Shop = In.Shop;
   std::optional<host::Program> Program;
   std::optional<host::Interpretation> Reference;
   /// The same submission, under other chips' macros.
-  std::list<std::pair<std::unique_ptr<Analyzer>, host::Interpretation>> Others;
-  /// Whether the kernels are all known, and made-up sizes are being tried.
-  bool IsTrial = false, HasTrial = false;
+  std::list<std::tuple<Analysis, std::optional<Reader>, host::Interpretation>> Others;
+  bool HasTrial = false;
   std::vector<std::pair<host::TrialSizes, host::Interpretation>> Trials;
   Reading OnTrial;
-  Error Fault = Error::success();
-  Analysis Out;
 };
 
 } // namespace

@@ -1,1 +1,1 @@
-kassay_library(Analysis SOURCES Analysis.cpp LINKS KassayChecks)
+kassay_library(Analysis SOURCES Analysis.cpp Reader.cpp LINKS KassayChecks)
