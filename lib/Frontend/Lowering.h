@@ -17,9 +17,6 @@ void lowerHostCode(clang::ASTContext &Context, UserFiles &Files,
                    ArrayRef<const clang::FunctionDecl *> Kernels,
                    unsigned FirstKernel, HostUnit &Out);
 
-/// Variables are followed by value. One that is used in any other way than
-/// being read or assigned might change behind our back. It is a
-/// holder throughout: an unknown value that has whatever was assigned to it.
 inline ArrayRef<const Expr *> argumentsOf(const auto &E) {
   return {E.getArgs(), E.getNumArgs()};
 }
@@ -29,6 +26,9 @@ inline bool isScalarType(QualType T) {
   return Enumeration && Enumeration->getName() == "ScalarType";
 }
 
+/// Variables are followed by value. One that is used in any other way than
+/// being read or assigned might change behind our back. It is a
+/// holder throughout: an unknown value that has whatever was assigned to it.
 class CppLowering {
 public:
   CppLowering(clang::ASTContext &Context, UserFiles &Files, host::Arena &Pool,

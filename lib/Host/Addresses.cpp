@@ -59,7 +59,7 @@ void Machine::noteUse(Value Used) {
 static unsigned elementBytes(const Pointer &P) {
   return P.ElementBytes         ? P.ElementBytes
          : P.Into.DType.empty() ? 0
-                                : bitsOf(P.Into.DType) / 8;
+                                : elementBits(P.Into.DType) / 8;
 }
 
 /// From the start of the storage.

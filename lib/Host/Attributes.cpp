@@ -110,6 +110,9 @@ Value Machine::attribute(Value Base, StringRef Name) {
     return Added->find(Name);
   if (const Tensor *T = Triton ? nullptr : asTensor(Base))
     return tensorAttribute(*T, Name);
+  // torch.device("cpu") is followed as its name.
+  if (const auto *Device = Base.get<MappedText>(); Device && Device->text() == "cpu" && Name == "type")
+    return Base;
   if (const auto *Library = Base.get<External>()) {
     if (Library->Name == "%device" && Name == "type")
       return text("cuda");

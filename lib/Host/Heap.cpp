@@ -16,8 +16,21 @@ Value Machine::text(MappedText Text) {
 
 Value Machine::list(Value Contents, List::Flavour Kind) {
   if (const auto *Entries = Contents.get<Tuple>();
-      Entries && Kind == List::Dictionary)
-    Contents = make<Tuple>(Entries->Items, /*AreEntries=*/true);
+      Entries && Kind == List::Dictionary) {
+    // A name that comes again keeps its first place, and takes its last value.
+    Values Distinct;
+    llvm::StringMap<size_t> Places;
+    for (Value Entry : Entries->Items) {
+      const auto *Pair = Entry.get<Tuple>();
+      const auto *Key = Pair && !Pair->Items.empty() ? Pair->Items[0].get<MappedText>() : nullptr;
+      size_t Place = Key ? Places.try_emplace(Key->text(), Distinct.size()).first->second : Distinct.size();
+      if (Place < Distinct.size())
+        Distinct[Place] = Entry;
+      else
+        Distinct.push_back(Entry);
+    }
+    Contents = make<Tuple>(std::move(Distinct), /*AreEntries=*/true);
+  }
   return make<List>(Kind, Slot{Contents, SlotCount++});
 }
 

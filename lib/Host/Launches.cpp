@@ -53,7 +53,7 @@ static double shareOf(Value V, std::optional<uint64_t> Bytes) {
   if (!Bytes || !Address->Into.IsWhole || !Address->Offset.is<None>() ||
       !(Elements > 0))
     return Address->Into.Share;
-  return std::min(1.0, 8.0 * double(*Bytes) / bitsOf(Address->Into.DType) /
+  return std::min(1.0, 8.0 * double(*Bytes) / elementBits(Address->Into.DType) /
                            double(*Elements));
 }
 

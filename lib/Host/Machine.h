@@ -22,10 +22,6 @@ inline bool isAnyOf(StringRef Name, std::initializer_list<StringRef> Names) {
 /// "float32" for "torch.float" and "torch.float32"; empty for what is no dtype.
 StringRef dtypeNamed(StringRef Name);
 
-/// Whether it is a floating-point type of fewer than 32 bits.
-bool isNarrow(StringRef DType);
-/// The width of an element; 8 if it is not known.
-unsigned bitsOf(StringRef DType);
 /// The dtype among \p Args; \p Default if there is surely none.
 std::string chosenDType(const Arguments &Args, StringRef Default);
 MaybeInt elementCount(const TensorInfo &T);

@@ -4,6 +4,14 @@
 #include "llvm/Support/MathExtras.h"
 
 namespace kassay::host {
+
+std::optional<size_t> axisOf(Value Given, size_t Rank) {
+  MaybeInt Number = Given.integer();
+  if (!Number || *Number < -int64_t(Rank) || *Number >= int64_t(Rank))
+    return std::nullopt;
+  return *Number < 0 ? *Number + Rank : *Number;
+}
+
 namespace {
 
 using Integers = std::optional<std::vector<int64_t>>;

@@ -31,16 +31,6 @@ StringRef dtypeNamed(StringRef Name) {
       .Default("");
 }
 
-bool isNarrow(StringRef DType) {
-  return DType.ends_with("float16") || DType.starts_with("float8");
-}
-
-unsigned bitsOf(StringRef DType) {
-  unsigned Bits = 8;
-  DType.drop_until(llvm::isDigit).consumeInteger(10, Bits);
-  return Bits;
-}
-
 static MaybeInt product(ArrayRef<MaybeInt> Sizes) {
   MaybeInt Total = 1;
   for (MaybeInt Size : Sizes)
@@ -209,7 +199,7 @@ Machine::Modelled Machine::queryTensor(const Tensor &T, StringRef Name,
     for (unsigned Index : storagesBehind(T.Data))
       Out.Events.Storages[Index].StridesAreRead = true;
   if (Name == "element_size" && !T.DType.empty())
-    return int64_t(bitsOf(T.DType) / 8);
+    return int64_t(elementBits(T.DType) / 8);
   if (isAnyOf(Name, {"size", "sizes", "stride", "strides"})) {
     Value All =
         fromShape(Name.starts_with("size") || !Sizes ? Sizes : T.Strides);

@@ -165,7 +165,7 @@ Value Machine::convertTensor(const Tensor &T, StringRef Name,
     Result = layoutOf(T);
   recordOperator(Name, {{&T}}, Result);
   bool Narrows = isNarrow(Result.DType) &&
-                 (!isNarrow(T.DType) || bitsOf(Result.DType) < bitsOf(T.DType));
+                 (!isNarrow(T.DType) || elementBits(Result.DType) < elementBits(T.DType));
   // Rounded values in a byte are quantised; a mask or an index is not.
   Narrows |= StringRef(Result.DType).ends_with("int8") && T.Data->content() &&
              isRounded(*T.Data->content());
@@ -173,7 +173,7 @@ Value Machine::convertTensor(const Tensor &T, StringRef Name,
   apply({{.Name = Name.str(),
           .Where = Where,
           .Narrows = Narrows ? Where : Loc(),
-          .Bits = bitsOf(Result.DType)},
+          .Bits = elementBits(Result.DType)},
          {T.Data},
          Made,
          /*Replaces=*/true});
@@ -187,7 +187,7 @@ Value Machine::convertTensor(const Tensor &T, StringRef Name,
                  ? In
                  : Residence::Unknown);
     if (Storage *From = storageOf(T), *To = storageOf(Result);
-        From && To && (Result.DType == T.DType || bitsOf(Result.DType) >= 32) &&
+        From && To && (Result.DType == T.DType || elementBits(Result.DType) >= 32) &&
         From->Most <= INT32_MAX)
       std::tie(To->Least, To->Most) = std::tie(From->Least, From->Most);
   }

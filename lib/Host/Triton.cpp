@@ -42,7 +42,7 @@ struct TritonLaunch {
       double Bytes = T && Written.Sure
                          ? std::max(Lanes, std::pow(Widest, Axes)) *
                                Stores[*Written.To.Argument] *
-                               bitsOf(T->Into.DType) / 8
+                               elementBits(T->Into.DType) / 8
                          : HUGE_VAL;
       for (unsigned Axis = 0; Axis < 3; ++Axis)
         Bytes *= Grid[Axis] ? double(*Grid[Axis]) : HUGE_VAL;
@@ -198,8 +198,7 @@ Value Machine::callTriton(StringRef Name, const Arguments &Args) {
   }
   if (isAnyOf(Name, {"to", "cast"})) {
     const auto *Type = Args.get(1, "dtype").get<External>();
-    StringRef Spelled = Type ? StringRef(Type->Name) : "";
-    if (!Spelled.ends_with("float16") && !Spelled.contains("float8"))
+    if (!Type || !isNarrow(Type->Name))
       return First;
     Triton->Effect.Narrows = Where;
   }

@@ -1,13 +1,13 @@
 #include "Tolerance.h"
 #include "Tensors.h"
+#include "kassay/Core/Trace.h"
 #include <cmath>
 
 namespace kassay {
 
 double protocolTolerance(const Tensor &Output, Precision Cast,
                          std::optional<double> Chosen) {
-  StringRef Type = Output.DType;
-  bool Narrow = Type.ends_with("float16") || Type.starts_with("float8") ||
+  bool Narrow = isNarrow(Output.DType) ||
                 Cast == Precision::FP16 || Cast == Precision::BF16;
   return isFloating(Output) ? Chosen.value_or(Narrow ? 1e-2 : 1e-4) : 0;
 }

@@ -14,6 +14,18 @@ namespace kassay {
 using MaybeInt = std::optional<int64_t>;
 using Shape = std::vector<MaybeInt>;
 
+/// Whether it is a floating-point type of fewer than 32 bits.
+inline bool isNarrow(llvm::StringRef DType) {
+  return DType.ends_with("float16") || DType.contains("float8");
+}
+
+/// The width of an element; 8 if it is not known.
+inline unsigned elementBits(llvm::StringRef DType) {
+  unsigned Bits = 8;
+  DType.substr(DType.find_first_of("0123456789")).consumeInteger(10, Bits);
+  return Bits;
+}
+
 /// A tensor, as far as it is known.
 struct TensorInfo {
   /// Tensors that share an entry of Trace::Storages alias.

@@ -12,9 +12,7 @@ static void checkPrecision(const Subject &Input, Reporter &Out) {
   bool Known = false;
   for (const std::optional<TensorInfo> &T : Flow.Inputs) {
     StringRef DType = T ? StringRef(T->DType) : "";
-    Declared = std::min(Declared, DType.starts_with("float8")  ? 8U
-                                  : DType.ends_with("float16") ? 16U
-                                                               : 32U);
+    Declared = std::min(Declared, isNarrow(DType) ? elementBits(DType) : 32U);
     Known |= DType.contains("float");
   }
   auto Narrows = [&](const Step &S) {
