@@ -11,18 +11,6 @@ namespace fs = llvm::sys::fs;
 
 namespace kassay {
 
-Expected<std::vector<std::string>> listFolder(StringRef Folder) {
-  std::vector<std::string> Names;
-  std::error_code EC;
-  for (fs::directory_iterator I(Folder, EC), End; I != End && !EC;
-       I.increment(EC))
-    Names.push_back(llvm::sys::path::filename(I->path()).str());
-  if (EC)
-    return fail("cannot list {0}: {1}", Folder, EC.message());
-  llvm::sort(Names);
-  return Names;
-}
-
 std::optional<unsigned> problemNumber(StringRef Name) {
   unsigned Number = 0;
   if (Name.consumeInteger(10, Number) || !Name.starts_with("_") ||

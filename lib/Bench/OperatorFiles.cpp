@@ -246,8 +246,7 @@ private:
 } // namespace
 
 Error exportOperators(StringRef Folder, const Plan &Current) {
-  std::ignore =
-      llvm::sys::fs::remove_directories(joinPath(Folder, "verification"));
+  removeTree(joinPath(Folder, VerificationFolder));
   OperatorFiles Files(Folder, Current);
   std::optional<std::string> Failure;
   KASSAY_TRY(readJournals(Folder, Current, [&](JournalEntry &Entry) {

@@ -88,13 +88,10 @@ class Library {
 public:
   Library(Features Catalog, ArrayRef<std::string> Folders)
       : Catalog(std::move(Catalog)) {
-    for (const std::string &Folder : Folders) {
-      std::error_code EC;
-      for (llvm::sys::fs::directory_iterator I(Folder, EC), End;
-           I != End && !EC; I.increment(EC))
-        if (StringRef(I->path()).ends_with(".json"))
-          Paths.try_emplace(llvm::sys::path::stem(I->path()).str(), I->path());
-    }
+    for (const std::string &Folder : Folders)
+      for (StringRef File : namesIn(Folder))
+        if (StringRef Name = File; Name.consume_back(".json"))
+          Paths.try_emplace(Name.str(), joinPath(Folder, File));
   }
 
   Expected<std::vector<Target>> matching(StringRef Name) {

@@ -40,7 +40,6 @@ Error Agenda::findFiles() {
 }
 
 Error Agenda::find() {
-  constexpr unsigned MaxSamples = 10'000;
   KASSAY_TRY(listProblems(S, Request.Problems, Request.Levels, Request.Only)
                  .moveInto(Known));
   KASSAY_TRY(findFiles());

@@ -142,7 +142,7 @@ public:
            Printed.takeFrom(Pipe.first.get())) {
     }
     Into.Seconds = secondsSince(Start);
-    std::ignore = fs::remove_directories(joinPath(Folder, ".tmp"));
+    removeTree(joinPath(Folder, ".tmp"));
     Into.Used = Printed.Meter.used();
 
     std::string Answer = joinPath(Folder, "submission.py");
@@ -180,7 +180,7 @@ private:
   /// Makes the workspace afresh.
   Expected<FencedCommand> furnish(const std::string &Folder,
                                   const Task &Of) const {
-    std::ignore = fs::remove_directories(Folder);
+    removeTree(Folder);
     std::string Temporary = joinPath(Folder, ".tmp");
     // What an agent builds must never be taken for the judge's own.
     std::string Cache = joinPath(Temporary, "cache");

@@ -14,7 +14,7 @@ namespace fs = llvm::sys::fs;
 namespace kassay {
 
 static Error validate(const GenerateRequest &Request) {
-  constexpr unsigned MaxSamples = 10'000, MaxRounds = 1000, MaxParallel = 1024;
+  constexpr unsigned MaxRounds = 1000, MaxParallel = 1024;
   if (Request.Agent.empty() && Request.Provider.Model.empty())
     return fail("generate needs --model or --agent");
   if (Request.Samples - 1 >= MaxSamples || Request.Rounds - 1 >= MaxRounds ||

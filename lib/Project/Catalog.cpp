@@ -41,11 +41,8 @@ std::vector<CheckPage> loadCatalog(StringRef Resources) {
   for (StringRef Name : Registered)
     Names.insert(Name.str());
   std::string Folder = joinPath(Resources, "checks");
-  std::error_code EC;
-  for (llvm::sys::fs::directory_iterator I(Folder, EC), End; I != End && !EC;
-       I.increment(EC))
-    if (StringRef Name = llvm::sys::path::filename(I->path());
-        Name.consume_back(".md") && hasFamily(Name))
+  for (StringRef Name : namesIn(Folder))
+    if (Name.consume_back(".md") && hasFamily(Name))
       Names.insert(Name.str());
 
   std::vector<CheckPage> Catalog;

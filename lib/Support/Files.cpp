@@ -28,8 +28,7 @@ static Descriptor lockDirectory(const std::string &Path) {
   return FD;
 }
 
-static void removeTree(const std::string &Path) {
-  // Unlike LLVM's, this removal never follows a link that a sandbox planted.
+void removeTree(const std::string &Path) {
   std::error_code Ignored;
   std::filesystem::remove_all(Path, Ignored);
 }
@@ -110,6 +109,18 @@ Error makeFolders(StringRef Path) {
   if (std::error_code EC = llvm::sys::fs::create_directories(Path))
     return fail("cannot make {0}: {1}", Path, EC.message());
   return Error::success();
+}
+
+Expected<std::vector<std::string>> listFolder(StringRef Folder) {
+  std::vector<std::string> Names;
+  std::error_code EC;
+  for (fs::directory_iterator I(Folder, EC), End; I != End && !EC;
+       I.increment(EC))
+    Names.push_back(path::filename(I->path()).str());
+  if (EC)
+    return fail("cannot list {0}: {1}", Folder, EC.message());
+  llvm::sort(Names);
+  return Names;
 }
 
 std::string absolutePath(StringRef Path) {

@@ -123,13 +123,10 @@ std::vector<std::string> Installation::libraryDirectories() const {
 
 std::string Installation::findLibrary(StringRef Stem) const {
   std::string Prefix = format("lib{0}.so", Stem);
-  for (const std::string &Directory : libraryDirectories()) {
-    std::error_code EC;
-    for (fs::directory_iterator I(Directory, EC), End; I != End && !EC;
-         I.increment(EC))
-      if (llvm::sys::path::filename(I->path()).starts_with(Prefix))
-        return I->path();
-  }
+  for (const std::string &Directory : libraryDirectories())
+    for (StringRef Name : namesIn(Directory))
+      if (Name.starts_with(Prefix))
+        return joinPath(Directory, Name);
   return "";
 }
 

@@ -57,8 +57,7 @@ std::string generationSetting(StringRef Run, StringRef Key);
 /// end.
 std::string modelOf(StringRef Run);
 
-/// The names in \p Folder, sorted.
-Expected<std::vector<std::string>> listFolder(StringRef Folder);
+inline constexpr unsigned MaxSamples = 10'000;
 
 } // namespace kassay
 

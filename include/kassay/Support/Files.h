@@ -5,6 +5,7 @@
 
 #include "kassay/Support/Error.h"
 #include <utility>
+#include <vector>
 
 namespace kassay {
 
@@ -56,6 +57,16 @@ Error writeFile(StringRef Path, StringRef Contents);
 
 /// Makes \p Path, and the folders above it that are missing.
 Error makeFolders(StringRef Path);
+
+/// The names in \p Folder, sorted.
+Expected<std::vector<std::string>> listFolder(StringRef Folder);
+/// The same, and none if it cannot be listed.
+inline std::vector<std::string> namesIn(StringRef Folder) {
+  return llvm::expectedToOptional(listFolder(Folder)).value_or(std::vector<std::string>());
+}
+
+/// Unlike LLVM's, it never follows a link, which a sandbox may have planted.
+void removeTree(const std::string &Path);
 
 std::string absolutePath(StringRef Path);
 std::string parentPath(StringRef Path);
