@@ -2,6 +2,7 @@
 #include "kassay/Driver/Operators.h"
 #include "kassay/Support/Files.h"
 #include "kassay/Support/JSON.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 
 namespace fs = llvm::sys::fs;
@@ -44,10 +45,20 @@ static void showAsTyped(Result &R, const std::string &Folder,
                         const std::string &Shown) {
   std::string Absolute = Folder + "/";
   auto Respell = [&](std::string &Text) {
-    for (size_t At = 0; Absolute.size() > 2 &&
-                        (At = Text.find(Absolute, At)) != std::string::npos;
-         At += Shown.size())
+    for (size_t At = 0; Absolute.size() > 2 && (At = Text.find(Absolute, At)) != std::string::npos;) {
+      // The same names may come again further down a path.
+      if (At && (llvm::isAlnum(Text[At - 1]) || StringRef("_-./").contains(Text[At - 1]))) {
+        ++At;
+        continue;
+      }
       Text.replace(At, Absolute.size(), Shown);
+      At += Shown.size();
+    }
+  };
+  auto RespellTargets = [&](std::vector<TargetFit> &Row) {
+    for (TargetFit &Cell : Row)
+      if (Cell.Why)
+        Respell(Cell.Why->Where.Path);
   };
   auto RespellFinding = [&](Finding &F) {
     Respell(F.Where.Path);
@@ -56,7 +67,9 @@ static void showAsTyped(Result &R, const std::string &Folder,
       Respell(N.Where.Path);
   };
   llvm::for_each(R.Findings, RespellFinding);
+  RespellTargets(R.Targets);
   for (KernelResult &K : R.Kernels) {
+    RespellTargets(K.Targets);
     Respell(K.Where.Path);
     for (KernelLaunch &L : K.Launches)
       Respell(L.Where.Path);

@@ -1,5 +1,6 @@
 #include "Profiling.h"
 #include "kassay/Core/Source.h"
+#include "llvm/ADT/StringExtras.h"
 
 namespace kassay {
 
@@ -36,9 +37,8 @@ void Profiling::complete(RefereeReport &Report, const Result &R) {
 
   // The player names files too, so only those that the analysis has read count.
   auto Keep = [&, Folder = parentPath(R.Path) + "/"](const std::string &Path) {
-    if (P.Sources.size() < MaxFiles && !P.Sources.contains(Path) &&
-        StringRef(Path).starts_with(Folder) &&
-        !StringRef(Path).contains("/../"))
+    if (StringRef Rest = Path; P.Sources.size() < MaxFiles && !P.Sources.contains(Path) &&
+        Rest.consume_front(Folder) && !llvm::is_contained(llvm::split(Rest, '/'), ".."))
       if (auto Text = llvm::expectedToOptional(readText(Path)))
         P.Sources[Path] = *Text;
   };

@@ -105,6 +105,26 @@ Error writeFile(StringRef Path, StringRef Contents) {
   });
 }
 
+static bool isWrittenInPlace(StringRef Path) {
+  fs::file_status Status;
+  return !fs::status(Path, Status, /*follow=*/false) &&
+         (!fs::is_regular_file(Status) || !fs::can_write(parentPath(absolutePath(Path))));
+}
+
+Error writeOutput(StringRef Path, StringRef Contents) {
+  if (!isWrittenInPlace(Path))
+    return writeFile(Path, Contents);
+  std::error_code EC;
+  llvm::raw_fd_ostream OS(Path, EC);
+  if (!EC) {
+    OS << Contents;
+    OS.close();
+    EC = OS.error();
+    OS.clear_error();
+  }
+  return EC ? fail("cannot write {0}: {1}", Path, EC.message()) : Error::success();
+}
+
 Error makeFolders(StringRef Path) {
   if (std::error_code EC = llvm::sys::fs::create_directories(Path))
     return fail("cannot make {0}: {1}", Path, EC.message());

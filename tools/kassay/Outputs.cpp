@@ -74,7 +74,7 @@ Error Outputs::write(ArrayRef<Result> Results,
     std::string Text;
     llvm::raw_string_ostream OS(Text);
     formatOf(Kind).print(OS, Results, Command);
-    Failures = joinErrors(std::move(Failures), writeFile(Path, Text));
+    Failures = joinErrors(std::move(Failures), writeOutput(Path, Text));
   }
   format().print(llvm::outs(), Results, Command);
   return Failures;

@@ -55,6 +55,10 @@ Expected<std::string> readFile(StringRef Path, uint64_t MaxBytes = UINT64_MAX);
 /// Writes \p Path so that a reader sees all of \p Contents or no file.
 Error writeFile(StringRef Path, StringRef Contents);
 
+/// The same for a path of the user's choosing. A link, a pipe or a device is
+/// written through, as a shell would, and not replaced.
+Error writeOutput(StringRef Path, StringRef Contents);
+
 /// Makes \p Path, and the folders above it that are missing.
 Error makeFolders(StringRef Path);
 
