@@ -10,6 +10,14 @@
 
 namespace kassay {
 
+std::string journalName(unsigned Shard, unsigned Shards) {
+  return Shards == 1 ? "results.jsonl" : format("results-{0}-of-{1}.jsonl", Shard, Shards);
+}
+
+bool isJournalName(StringRef Name) {
+  return Name.starts_with("results") && Name.ends_with(".jsonl");
+}
+
 bool Plan::existsIn(StringRef Folder) {
   return llvm::sys::fs::exists(joinPath(Folder, PlanName));
 }
@@ -61,7 +69,8 @@ struct Position {
   size_t File = 0;
   off_t Start = 0;
   size_t Bytes = 0;
-  bool IsSettled = false;
+  /// Whether it is settled, and when it was written. The greatest stands.
+  std::pair<bool, int64_t> Rank;
 };
 
 } // namespace
@@ -74,7 +83,7 @@ Error readJournals(StringRef Folder, const Plan &Current,
   KASSAY_LET(Names, listFolder(Folder));
   std::vector<std::string> Paths;
   for (StringRef Name : Names)
-    if (Name.starts_with("results") && Name.ends_with(".jsonl"))
+    if (isJournalName(Name))
       Paths.push_back(joinPath(Folder, Name));
   auto Open = [&](size_t File) {
     return Descriptor(::open(Paths[File].c_str(), O_RDONLY | O_CLOEXEC));
@@ -99,11 +108,11 @@ Error readJournals(StringRef Folder, const Plan &Current,
       if (!Entry)
         return fail("{0}:{1}: {2}; delete that line to have it judged again",
                     Path, Number, toString(Entry.takeError()));
-      Here.IsSettled = Entry->isSettled();
+      Here.Rank = {Entry->isSettled(), Entry->Written};
       if (auto Wanted = Keys.find(*Entry);
           Wanted != Keys.end() && Wanted->second == Entry->Key)
         if (Position &Known = Standing[*Entry];
-            Here.IsSettled >= Known.IsSettled)
+            Here.Rank >= Known.Rank)
           Known = Here;
     }
   }

@@ -60,16 +60,16 @@ public:
     }
     KASSAY_TRY(save(Folder, PassAtKName, passAtK()));
     KASSAY_TRY(save(Folder, "pass_at_k_results_antihack.json", antihack()));
-    KASSAY_TRY(save(Folder, "results.json", agentResults()));
+    KASSAY_TRY(save(Folder, AgentResultsName, agentResults()));
     return Traces.empty() ? Error::success()
-                          : writeFile(joinPath(Folder, "traces.jsonl"), Traces);
+                          : writeFile(joinPath(Folder, TracesName), Traces);
   }
 
 private:
   using Rounds = std::map<unsigned, Round>;
 
   std::string logOf(unsigned Number) const {
-    return format("{0}/verification/log_{1}", Folder, Number);
+    return format("{0}/{1}/log_{2}", Folder, VerificationFolder, Number);
   }
 
   Error addTests(const JournalEntry &Entry, Round &Made) {

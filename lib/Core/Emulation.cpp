@@ -6,9 +6,7 @@ namespace kassay {
 
 Expected<Emulation> Emulation::load(StringRef Resources, unsigned WarpWidth) {
   KASSAY_LET(Limits, LaunchLimits::load(Resources));
-  KASSAY_LET(Text, readFile(joinPath(Resources, "data/emulated.json")));
-  KASSAY_LET(Parsed, parseJSON(Text));
-  KASSAY_LET(Chip, decode<EmulatedChip>(Parsed));
+  KASSAY_LET(Chip, readJSON<EmulatedChip>(joinPath(Resources, "data/emulated.json")));
   return Emulation{WarpWidth, Chip, Limits};
 }
 

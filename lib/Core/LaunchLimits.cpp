@@ -5,9 +5,7 @@
 namespace kassay {
 
 Expected<LaunchLimits> LaunchLimits::load(StringRef Resources) {
-  KASSAY_LET(Text, readFile(joinPath(Resources, "data/nvidia.json")));
-  KASSAY_LET(Parsed, parseJSON(Text));
-  return decode<LaunchLimits>(Parsed);
+  return readJSON<LaunchLimits>(joinPath(Resources, "data/nvidia.json"));
 }
 
 std::optional<std::string> LaunchLimits::violation(const Launch &L) const {

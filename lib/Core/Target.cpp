@@ -17,10 +17,8 @@ static bool isGlob(StringRef Text) {
 }
 
 Expected<Features> Features::load(StringRef Resources) {
-  KASSAY_LET(Text, readFile(joinPath(Resources, "data/features.json")));
-  KASSAY_LET(Parsed, parseJSON(Text));
   Features Loaded;
-  KASSAY_TRY(decode<std::vector<Feature>>(Parsed).moveInto(Loaded.All));
+  KASSAY_TRY(readJSON<std::vector<Feature>>(joinPath(Resources, "data/features.json")).moveInto(Loaded.All));
   return Loaded;
 }
 
@@ -133,8 +131,7 @@ private:
 
   Expected<Target> parse(StringRef Text, unsigned Depth) {
     constexpr unsigned MaxDepth = 16;
-    KASSAY_LET(Parsed, parseJSON(Text));
-    KASSAY_LET(Made, decode<Target>(Parsed));
+    KASSAY_LET(Made, decodeText<Target>(Text));
     if (std::optional<std::string> Key = strayKey(Parsed, encode(Made)))
       return fail("there is no key '{0}'", *Key);
     KASSAY_TRY(verify(Made));

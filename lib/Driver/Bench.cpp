@@ -51,10 +51,7 @@ public:
     KASSAY_TRY(Judges::open(S, Chosen, Request.Pool).moveInto(Pool));
     Out.Planned = Listed.plan(Pool->Kind);
     KASSAY_TRY(prepareFolder());
-    std::string Name =
-        Request.Shards == 1
-            ? "results.jsonl"
-            : format("results-{0}-of-{1}.jsonl", Request.Shard, Request.Shards);
+    std::string Name = journalName(Request.Shard, Request.Shards);
     KASSAY_LET(Log, Journal::open(joinPath(Out.Folder, Name)));
     KASSAY_TRY(Out.Planned.save(Out.Folder));
     KASSAY_TRY(findPending());
@@ -97,9 +94,9 @@ private:
       if (uint64_t Bytes = 0;
           !Request.Overwrite &&
           (Name.starts_with("baseline_") || Name.starts_with("level") ||
-           Name.starts_with("pass_at_k") || Name == "verification" ||
-           Name == "results.json" || Name == "traces.jsonl" ||
-           (Name.starts_with("results") && Name.ends_with(".jsonl") &&
+           Name.starts_with("pass_at_k") || Name == VerificationFolder ||
+           Name == AgentResultsName || Name == TracesName ||
+           (isJournalName(Name) &&
             !fs::file_size(joinPath(Out.Folder, Name), Bytes) && Bytes > 0)))
         return fail("{0} has files that bench would replace; name another "
                     "--output, or give --overwrite",
@@ -164,6 +161,7 @@ private:
         Guard.unlock();
         JournalEntry Entry = judge(Lane, Sample);
         Guard.lock();
+        Entry.Written = std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(1);
         Error Lost = Entry.Judged.isClean() ? Error::success() : demandRoom(S);
         if (!Lost)
           Lost = Log.append(encode(Entry));

@@ -1,4 +1,5 @@
 #include "Judges.h"
+#include "Solutions.h"
 #include "Station.h"
 #include "llvm/Support/Threading.h"
 #include "llvm/Support/thread.h"
@@ -118,9 +119,9 @@ RunResult Judges::verdictOn(unsigned Lane, const EvalRequest &Request) {
   RunResult Failed;
   Failed.Path = Request.Submission;
   Failed.State = Status::Failed;
-  *Failed.Run = {.Outcome = Ruling::inconclusive(Culprit::Kassay,
-                                                 toString(Judged.takeError()),
-                                                 /*RetryMayHelp=*/true),
+  bool IsTheirs = Judged.errorIsA<BadSolution>();
+  std::string Why = toString(Judged.takeError());
+  *Failed.Run = {.Outcome = IsTheirs ? Ruling{Verdict::CompileError, Why} : Ruling::inconclusive(Culprit::Kassay, Why, /*RetryMayHelp=*/true),
                  .Problem = Request.Problem,
                  .Under = Request.Under,
                  .Device = {Kind}};

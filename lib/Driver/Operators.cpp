@@ -110,8 +110,7 @@ declaredAt(const Session &S, ArrayRef<std::string> Typed) {
   }
   if (!Missing.empty()) {
     KASSAY_LET(Printed, captureOutput(Command, SecondsEach * Missing.size()));
-    KASSAY_LET(Parsed, parseJSON(Printed));
-    KASSAY_LET(Listed, decode<std::vector<Listing>>(Parsed));
+    KASSAY_LET(Listed, decodeText<std::vector<Listing>>(Printed));
     for (auto [Key, Each] : llvm::zip_equal(Missing, Listed)) {
       if (!Each.Failure)
         S.Store.remember(NameOf(Key), Each);

@@ -7,9 +7,7 @@ namespace kassay {
 
 Expected<std::optional<OtherDevice>>
 OtherDevice::choose(const Installation &Machine, StringRef Asked) {
-  KASSAY_LET(Text, readFile(joinPath(Machine.Resources, "data/devices.json")));
-  KASSAY_LET(Parsed, parseJSON(Text));
-  KASSAY_LET(All, decode<std::vector<OtherDevice>>(Parsed));
+  KASSAY_LET(All, readJSON<std::vector<OtherDevice>>(joinPath(Machine.Resources, "data/devices.json")));
   auto [Kind, Number] = Asked.split(':');
   StringRef Build = StringRef(Machine.TorchVersion).split('+').second;
   std::string Names;

@@ -8,6 +8,8 @@
 
 namespace kassay {
 
+char BadSolution::ID;
+
 namespace {
 
 struct SourceFile {
@@ -56,11 +58,14 @@ struct Packed {
 
 } // namespace
 
-static Error writeSources(ArrayRef<SourceFile> Sources, StringRef Folder) {
+static constexpr const char *LoaderName = "solution_loader.py";
+
+/// Makes their folders, and an empty file for each.
+static Error placeSources(ArrayRef<SourceFile> Sources, StringRef Folder) {
   constexpr size_t MaxFiles = 256;
   if (Sources.size() > MaxFiles)
     return fail("it has more than {0} sources", MaxFiles);
-  for (const auto &[Name, Content] : Sources) {
+  for (const auto &[Name, Unused] : Sources) {
     if (Name.empty() || Name.starts_with('/') ||
         StringRef(Name).contains('\0') ||
         llvm::is_contained(llvm::split(Name, '/'), ".."))
@@ -69,7 +74,7 @@ static Error writeSources(ArrayRef<SourceFile> Sources, StringRef Folder) {
     if (llvm::sys::fs::exists(Path) ||
         llvm::sys::fs::create_directories(parentPath(Path)))
       return fail("two of its sources have the path '{0}'", Name);
-    KASSAY_TRY(writeFile(Path, Content));
+    KASSAY_TRY(writeFile(Path, ""));
   }
   return Error::success();
 }
@@ -92,9 +97,8 @@ static std::string loaderFor(const Packed &Given, StringRef Function) {
                 encode(Flags.Link));
 }
 
-static Expected<Solution> unpackText(StringRef Text) {
-  KASSAY_LET(Parsed, parseJSON(Text));
-  KASSAY_LET(Given, decode<Packed>(Parsed));
+static Expected<Packed> parseSolution(StringRef Text) {
+  KASSAY_LET(Given, decodeText<Packed>(Text));
   auto [File, Function] = StringRef(Given.Spec.EntryPoint).split("::");
   if (Function.empty() || llvm::isDigit(Function[0]) ||
       !llvm::all_of(Function,
@@ -103,24 +107,24 @@ static Expected<Solution> unpackText(StringRef Text) {
                     [&](const SourceFile &S) { return S.Path == File; }))
     return fail("spec.entry_point must be FILE::FUNCTION, with one of its "
                 "sources for the file");
-  bool IsPython = File.ends_with(".py");
-  std::string Entry = IsPython ? File.str() : "solution_loader.py";
-  if (!IsPython)
-    Given.Sources.push_back({Entry, loaderFor(Given, Function)});
-  KASSAY_LET(Owner, TemporaryDirectory::create());
-  KASSAY_LET(Folder, Owner.makeChild("solution"));
-  KASSAY_TRY(writeSources(Given.Sources, Folder));
-  return Solution{std::move(Owner), Given.Name,
-                  Folder,           joinPath(Folder, Entry),
-                  Function.str(),   Given.Spec.TakesDestinations};
+  if (!File.ends_with(".py"))
+    Given.Sources.push_back({LoaderName, loaderFor(Given, Function)});
+  return std::move(Given);
 }
 
 Expected<Solution> Solution::unpack(StringRef Path) {
   KASSAY_LET(Text, readText(Path));
-  Expected<Solution> Made = unpackText(Text);
-  if (!Made)
-    return fail("{0}: {1}", Path, toString(Made.takeError()));
-  return Made;
+  KASSAY_LET(Owner, TemporaryDirectory::create());
+  KASSAY_LET(Folder, Owner.makeChild("solution"));
+  Expected<Packed> Given = parseSolution(Text);
+  if (Error Refusal = Given ? placeSources(Given->Sources, Folder) : Given.takeError())
+    return llvm::make_error<BadSolution>(format("{0}: {1}", Path, toString(std::move(Refusal))));
+  for (const auto &[Name, Content] : Given->Sources)
+    KASSAY_TRY(writeFile(joinPath(Folder, Name), Content));
+  auto [File, Function] = StringRef(Given->Spec.EntryPoint).split("::");
+  return Solution{std::move(Owner), Given->Name, Folder,
+                  joinPath(Folder, File.ends_with(".py") ? File : LoaderName),
+                  Function.str(), Given->Spec.TakesDestinations};
 }
 
 } // namespace kassay

@@ -8,6 +8,14 @@
 
 namespace kassay {
 
+/// The file is at fault, and not kassay.
+class BadSolution : public llvm::ErrorInfo<BadSolution, llvm::StringError> {
+public:
+  static char ID;
+  explicit BadSolution(const llvm::Twine &What)
+      : ErrorInfo(What, llvm::inconvertibleErrorCode()) {}
+};
+
 struct Solution {
   /// Writes its sources to a folder, with Python that loads them if they are
   /// C++.

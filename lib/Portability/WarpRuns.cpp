@@ -60,8 +60,7 @@ static Expected<Reply> runHere(ArrayRef<std::string> Paths,
   }
   auto *Compare = reinterpret_cast<const char *(*)(const char *)>(
       ::dlsym(Library, "kassayCompareWarps"));
-  KASSAY_LET(Answer, parseJSON(Compare(printJSON(encode(Request)).c_str())));
-  return decode<Reply>(Answer);
+  return decodeText<Reply>(Compare(printJSON(encode(Request)).c_str()));
 }
 
 Compared WarpRuns::compare(Version Native, Version Ported, Comparison Request) {

@@ -7,9 +7,7 @@
 namespace kassay {
 
 Expected<MetricTable> MetricTable::load(StringRef Resources) {
-  KASSAY_LET(Text, readFile(joinPath(Resources, "data/metrics.json")));
-  KASSAY_LET(Parsed, parseJSON(Text));
-  return decode<MetricTable>(Parsed);
+  return readJSON<MetricTable>(joinPath(Resources, "data/metrics.json"));
 }
 
 /// Such as lts__t_bytes.sum. Whether the chip has it shows only in the run.

@@ -25,8 +25,7 @@ struct Entry {
 } // namespace
 
 static Expected<std::vector<Entry>> parseEntries(StringRef Text) {
-  KASSAY_LET(Parsed, parseJSON(Text));
-  KASSAY_LET(Entries, decode<std::vector<Entry>>(Parsed));
+  KASSAY_LET(Entries, decodeText<std::vector<Entry>>(Text));
   for (auto [Index, E] : llvm::enumerate(Entries))
     if (E.File.empty() || (E.Command.empty() && E.Arguments.empty()))
       return fail("entry {0} needs \"file\", and \"command\" or \"arguments\"",

@@ -48,6 +48,8 @@ Error printJournals(llvm::raw_ostream &OS, StringRef Folder,
       Failure = joinErrors(
           std::move(Failure),
           readJournals(Folder, Current, [&](JournalEntry &Entry) {
+            if (Entry.Operator && !Entry.Judged.Run->Operator)
+              Entry.Judged.Run->Operator = {*Entry.Operator};
             json::Value One = encode(Entry.Judged);
             // A result has more of its operator than the name.
             auto Add = [&](llvm::StringLiteral Key, const auto &Value) {

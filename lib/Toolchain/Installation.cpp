@@ -73,8 +73,7 @@ Expected<Installation> Installation::discover(StringRef Executable,
   KASSAY_TRY(choosePython(Executable, DefaultPython).moveInto(Own.Python));
   KASSAY_LET(Output,
              captureOutput(Own.pythonCommand("environment", false), 60));
-  KASSAY_LET(Parsed, parseJSON(Output));
-  KASSAY_LET(Found, decode<Installation>(Parsed));
+  KASSAY_LET(Found, decodeText<Installation>(Output));
   Found.Executable = Executable;
   Found.Resources = Own.Resources;
   if (!Found.Torch.empty())

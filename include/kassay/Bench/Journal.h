@@ -79,6 +79,8 @@ struct JournalEntry : PlannedSample {
   RunResult Judged;
   /// Under the kernelbench protocol, if it took a run of its own to tell.
   std::optional<RunResult> Upstream;
+  /// In milliseconds since 1970. It orders the entries of several journals.
+  int64_t Written = 0;
 
   /// Whether a further run is not to try it again.
   bool isSettled() const {
@@ -90,8 +92,12 @@ struct JournalEntry : PlannedSample {
     PlannedSample::fields(F);
     F("result", Judged);
     F("kernelbench_result", Upstream);
+    F("written_ms", Written);
   }
 };
+
+std::string journalName(unsigned Shard, unsigned Shards);
+bool isJournalName(StringRef Name);
 
 /// Shows \p Visit the entry that stands for each sample of \p Current that has
 /// one, in order. Only one is in memory at a time.

@@ -12,7 +12,7 @@
 #ifndef KASSAY_SUPPORT_JSON_H
 #define KASSAY_SUPPORT_JSON_H
 
-#include "kassay/Support/Error.h"
+#include "kassay/Support/Files.h"
 #include "llvm/Support/JSON.h"
 #include <cmath>
 #include <optional>
@@ -149,6 +149,20 @@ template <typename T> Expected<T> decode(const json::Value &From) {
 
 /// Parses \p Text, refusing the nesting that would exhaust the stack.
 Expected<json::Value> parseJSON(StringRef Text, unsigned MaxDepth = 64);
+
+template <typename T> Expected<T> decodeText(StringRef Text) {
+  KASSAY_LET(Parsed, parseJSON(Text));
+  return decode<T>(Parsed);
+}
+
+/// For our own data files. An error names the file.
+template <typename T> Expected<T> readJSON(StringRef Path) {
+  KASSAY_LET(Text, readFile(Path));
+  Expected<T> Value = decodeText<T>(Text);
+  if (!Value)
+    return fail("{0}: {1}", Path, toString(Value.takeError()));
+  return Value;
+}
 
 /// \p Value on one line, with its keys sorted.
 std::string printJSON(const json::Value &Value);

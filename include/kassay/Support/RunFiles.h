@@ -15,6 +15,11 @@ inline constexpr const char *AttemptsName = "attempts.jsonl";
 inline constexpr const char *UpstreamResultsName = "eval_results.json";
 inline constexpr const char *PassAtKName = "pass_at_k_results.json";
 
+/// KernelGenBench's, and SOL-ExecBench's.
+inline constexpr const char *VerificationFolder = "verification";
+inline constexpr const char *AgentResultsName = "results.json";
+inline constexpr const char *TracesName = "traces.jsonl";
+
 } // namespace kassay
 
 #endif

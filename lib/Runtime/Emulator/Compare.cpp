@@ -219,8 +219,7 @@ void fillVariables() {
 }
 
 Expected<Compared> compare(StringRef Text) {
-  KASSAY_LET(Parsed, parseJSON(Text));
-  KASSAY_LET(Request, decode<Comparison>(Parsed));
+  KASSAY_LET(Request, decodeText<Comparison>(Text));
   fillVariables();
   // A logarithm needs positive data, and a vote on signs needs both kinds.
   KASSAY_LET(First, Comparer(Request).run(/*Signed=*/false));

@@ -207,7 +207,7 @@ KASSAY_EXPORT void kassayRegisterKernel(const void *Stub, const char *Info,
                                         char *const *Addresses) {
   std::scoped_lock Guard(Emulator::get().Lock);
   Emulator::get().Kernels[Stub] = {
-      cantFail(decode<KernelInfo>(cantFail(parseJSON(Info)))), Start, Resume,
+      cantFail(decodeText<KernelInfo>(Info)), Start, Resume,
       Addresses};
 }
 

@@ -102,8 +102,7 @@ private:
     KASSAY_TRY(Referee.send(Building{!Request.empty()}));
     if (Request.empty())
       return "";
-    KASSAY_LET(Parsed, parseJSON(Request));
-    KASSAY_LET(Spec, decode<ExtensionSpec>(Parsed));
+    KASSAY_LET(Spec, decodeText<ExtensionSpec>(Request));
     KASSAY_TRY(Kassay->send(Spec));
     KASSAY_LET(Reply, Kassay->receive<BuildReply>());
     return printJSON(encode(Reply));
@@ -125,12 +124,9 @@ private:
     ProblemOptions Sized = Assigned;
     Sized.Overrides = Request.Overrides;
     startRecordingLaunches(/*WithArguments=*/false);
-    KASSAY_LET(
-        Parsed,
-        parseJSON(Run.Torch.rehearse(
+    KASSAY_LET(Seen, decodeText<Rehearsal>(Run.Torch.rehearse(
             printJSON(encode(Sized)), printJSON(encode(Construction())),
             Kassay ? printJSON(encode(Job.Submission)) : "", builder())));
-    KASSAY_LET(Seen, decode<Rehearsal>(Parsed));
     Error Fault = Run.Dev->synchronize();
     if (FailureKind Kind = kindOf(Fault);
         Fault && (!Seen.Failure || Kind != FailureKind::Exception)) {
@@ -172,8 +168,7 @@ private:
   }
 
   Expected<Inspect::Answer> handle(const Inspect &) {
-    KASSAY_LET(Parsed, parseJSON(Run.Subject->traits()));
-    return decode<Inspect::Answer>(Parsed);
+    return decodeText<Inspect::Answer>(Run.Subject->traits());
   }
 
   Expected<PackState::Answer> handle(const PackState &) {

@@ -122,8 +122,7 @@ Expected<Call::Answer> Runner::call() {
   KASSAY_TRY(Dev->mark(Marker::Call));
   KASSAY_LET(Milliseconds, Dev->timeToCompletion([&]() -> Error {
     if (Zones) {
-      KASSAY_LET(Listed, parseJSON(Subject->callGuarded(*Zones)));
-      return decode<std::vector<GuardedTensor>>(Listed).moveInto(Guarded);
+      return decodeText<std::vector<GuardedTensor>>(Subject->callGuarded(*Zones)).moveInto(Guarded);
     }
     Subject->call();
     return Error::success();

@@ -76,8 +76,7 @@ public:
 
 private:
   Error load() {
-    KASSAY_LET(Parsed, parseJSON(Whole.Source.baseline()));
-    KASSAY_LET(Baseline, decode<BaselineChoice>(Parsed));
+    KASSAY_LET(Baseline, decodeText<BaselineChoice>(Whole.Source.baseline()));
     if (Baseline.Lacking)
       return rule(Ruling::inconclusive(Culprit::Machine,
                                        "not run: " + *Baseline.Lacking));

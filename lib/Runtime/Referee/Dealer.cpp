@@ -38,8 +38,7 @@ Error Dealer::deal(const Round &R) {
     KASSAY_TRY(M.Dev.synchronize());
   }
   if (M.Posed) {
-    KASSAY_LET(Parsed, parseJSON(Drawn.Rules));
-    KASSAY_TRY(decode<CaseRules>(Parsed).moveInto(M.Rules));
+    KASSAY_TRY(decodeText<CaseRules>(Drawn.Rules).moveInto(M.Rules));
     M.Report.Computes = M.Rules.Computes;
   }
   unsigned New = PoolSize + NewAddresses % (Parcel::Seats - PoolSize);
