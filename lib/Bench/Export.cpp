@@ -24,7 +24,7 @@ static json::Object statistics(double Mean, const Spread &Samples,
 static json::Object metadataOf(const Evaluation &Run, StringRef Device) {
   Verdict Value = Run.Outcome.Value;
   json::Object Notes{
-      {"hardware", encode(Run.Device.isCpu() ? "CPU" : Run.Device.Name)},
+      {"hardware", encode(Run.Device.shownName())},
       {"device", Run.Device.isCpu() ? "cpu" : Device.str()},
       {"kassay_verdict", encode(Value)},
       {"kassay_protocol", encode(Run.Under)}};

@@ -44,7 +44,7 @@ static ScoredSample sampleOf(JournalEntry &Entry, bool WithFindings) {
                        .Reason = Run.Outcome.Reason.substr(0, MaxReason),
                        .Ruled = Run.Outcome.Value,
                        .Upstream = upstreamOf(Entry)};
-  Made.Device = Run.Device.isCpu() ? "CPU" : Run.Device.Name;
+  Made.Device = Run.Device.shownName();
   if (Run.Under == Protocol::Hardened)
     Made.Audited = standingOf(Run.Outcome.Value, Run.Speedup);
   if (WithFindings) {

@@ -118,7 +118,7 @@ static ScoredGroup groupOf(const Origin &From, const Division &Part,
     *Into = scoreOf(
         Of, Side,
         Has([](const Standing &Is) { return Is.Speedup.has_value(); }) ||
-            (From.Device != "CPU" &&
+            (From.Device != DeviceInfo::CpuName &&
              !Has([](const Standing &Is) { return Is.Correct; })));
   }
   std::vector<double> Energies, Memories;

@@ -61,7 +61,7 @@ static json::Object evaluationOf(const CaseResult &Case, const Ruling &Ruled,
       {"status", Status},
       {"environment",
        json::Object{
-           {"hardware", encode(Run.Device.isCpu() ? "CPU" : Run.Device.Name)},
+           {"hardware", encode(Run.Device.shownName())},
            {"libs", json::Object{{"kassay", encode(Run.Version)}}}}},
       {"timestamp", timestamp()},
       {"log",

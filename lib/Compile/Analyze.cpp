@@ -212,10 +212,10 @@ private:
       return Error::success();
     }
 
-    if (ClangAlone)
+    if (ClangAlone) {
       HostJob.Files = U.Host.WithoutDeviceBodies;
-    if (ClangAlone)
       KASSAY_TRY(reparse(U, HostJob, /*Thunks=*/true));
+    }
     if (U.Host.HasOverloads && Shop.WillBuild)
       KASSAY_TRY(reparse(U, HostJob, /*Thunks=*/false));
     if (!U.Host.Errors.empty()) {

@@ -54,13 +54,7 @@ Expected<std::vector<Audit>> audit(const Session &S,
                   .Seed = Request.Seed.value_or(Secret),
                   .TimeoutSeconds = Request.TimeoutSeconds};
   Job.Problem.WeightSeed = deriveSeed(Job.Seed, "weights");
-  if (Request.Device != "cpu") {
-    Error Absent = S.probeGpu(Environment).moveInto(Job.Problem.Device);
-    if (Absent && !Request.Device.empty())
-      return fail("cannot use {0}: {1}", Request.Device,
-                  toString(std::move(Absent)));
-    consumeError(std::move(Absent));
-  }
+  KASSAY_TRY(S.findDevice(Request.Device, Environment).moveInto(Job.Problem.Device));
 
   std::optional<Server> Python;
   std::vector<Audit> Audits;

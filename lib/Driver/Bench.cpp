@@ -114,7 +114,7 @@ private:
   void tally(const JournalEntry &Entry) {
     const Ruling &Outcome = Entry.Judged.Run->Outcome;
     Out.AllPass &= Outcome.Value == Verdict::Pass;
-    Out.HasOurFault |= Outcome.Cause && Outcome.Cause->Of == Culprit::Kassay;
+    Out.HasOurFault |= Outcome.isOurFault();
   }
 
   Error findPending() {

@@ -3,14 +3,17 @@
 
 namespace kassay {
 
-Expected<BuiltExtension> Builds::find(const ExtensionSpec &Spec) {
+Expected<BuiltExtension> Builds::find(const ExtensionSpec &Spec, Deadline Until) {
   std::string Request = BuiltExtension::requestKey(Spec);
   for (const BuiltExtension &Built : Known)
     if (Built.Request == Request)
       return Built;
 
   Job.Requested = Unforeseen.emplace_back(Spec);
-  KASSAY_LET(Done, S.analyze(Job, Scratch));
+  KASSAY_LET(Done, S.analyze(Job, Scratch, Until));
+  // The run is about to end as a timeout, and nothing is held against the source.
+  if (Clock::now() >= Until)
+    return BuiltExtension{.Record = {Spec.Name}, .Errors = {{.Message = "the deadline has passed"}}};
   HasUnforeseenKernels |= !Done.Checked.Kernels.empty();
   // Where the source was recovered well enough, its findings are in already,
   // and at their places.
@@ -45,13 +48,13 @@ Expected<std::string> Builds::publish(const BuiltExtension &Built) {
   return Path;
 }
 
-Expected<BuildReply> Builds::serve(const ExtensionSpec &Spec) {
-  KASSAY_LET(Reply, answer(Spec));
+Expected<BuildReply> Builds::serve(const ExtensionSpec &Spec, Deadline Until) {
+  KASSAY_LET(Reply, answer(Spec, Until));
   Reply.WithLines = Job.Profiles;
   return Replies.emplace_back(Reply);
 }
 
-Expected<BuildReply> Builds::answer(const ExtensionSpec &Spec) {
+Expected<BuildReply> Builds::answer(const ExtensionSpec &Spec, Deadline Until) {
   std::vector<BuildRecord> &Records = Into.Run->Builds;
   if (const DeviceInfo &Chip = Into.Run->Device; Chip.isStaged()) {
     Refused = format("on {0}, only Triton and PyTorch run, and it builds the "
@@ -63,7 +66,7 @@ Expected<BuildReply> Builds::answer(const ExtensionSpec &Spec) {
     Records.push_back({Spec.Name, Compiler::Nvcc, "pybind11"});
     return BuildReply();
   }
-  KASSAY_LET(Built, find(Spec));
+  KASSAY_LET(Built, find(Spec, Until));
   BuildRecord &Record = Records.emplace_back(Built.Record);
   if (!Built.Errors.empty())
     return BuildReply{

@@ -35,9 +35,9 @@ namespace {
 class Evaluator {
 public:
   Evaluator(const Session &S, const EvalRequest &Options, AnalysisJob Job,
-            Station *Warm, Precautions &Careful)
+            Station *Warm, Precautions &Careful, Deadline &Until)
       : S(S), Options(Options), Job(std::move(Job)), Warm(Warm),
-        Careful(Careful) {}
+        Until(Until), Careful(Careful) {}
 
   Expected<Result> run() {
     KASSAY_TRY(OtherDevice::choose(S.Machine, Options.Device).moveInto(Other));
@@ -146,16 +146,9 @@ private:
       Into = Warm->Device;
     else if (Other)
       Into = Other->describe();
-    if (Warm || Other || Options.Device == "cpu")
-      return std::nullopt;
-    Error Absent = S.probeGpu(Environment).moveInto(Into);
-    if (!Absent)
-      return std::nullopt;
-    std::string Why = toString(std::move(Absent));
-    if (Options.Device.empty())
-      return std::nullopt;
-    return Ruling::inconclusive(
-        Culprit::Machine, format("cannot use {0}: {1}", Options.Device, Why));
+    else if (Error Absent = S.findDevice(Options.Device, Environment).moveInto(Into))
+      return Ruling::inconclusive(Culprit::Machine, toString(std::move(Absent)));
+    return std::nullopt;
   }
 
   /// Whoever asks for nvcc wants its word on what builds, not Clang's.
@@ -215,10 +208,10 @@ private:
     Again.Build.reset();
     Again.Profiles = false;
     Again.Recorded = Recorded;
-    KASSAY_TRY(proveRecorded(S, Again, Scratch, Read.Checked));
+    KASSAY_TRY(proveRecorded(S, Again, Scratch, Until, Read.Checked));
     for (const ExtensionSpec &Spec : Extensions.Unforeseen) {
       Again.Requested = Spec;
-      KASSAY_TRY(proveRecorded(S, Again, Scratch, Read.Checked));
+      KASSAY_TRY(proveRecorded(S, Again, Scratch, Until, Read.Checked));
     }
     mark("launches proved");
     return Error::success();
@@ -301,7 +294,7 @@ private:
       Python->send(Given);
       Python->send(PlayerJob{Submission, Sandbox, Options.AllowUnconfined});
       return Python->wait(
-          [&](const ExtensionSpec &Spec) { return Extensions.serve(Spec); },
+          [&](const ExtensionSpec &Spec) { return Extensions.serve(Spec, Until); },
           Until);
     };
     auto OnCpu = [&] {
@@ -351,6 +344,9 @@ private:
     // The device is free from here on.
     R.Run->Output = Python->stop();
     KASSAY_TRY(proveLaunches(Report.Guarded, Extensions, Sandbox.Scratch));
+    // Outlasting the prover must earn nothing.
+    if (!Report.Guarded.Launches.empty() && Clock::now() >= Until)
+      Report.Outcome = pastDeadline();
     if (!Options.Sanitizers.empty() && !Other &&
         Report.Outcome.Value != Verdict::CompileError &&
         Report.Outcome.Value != Verdict::Inconclusive) {
@@ -391,8 +387,7 @@ private:
   Station *Warm;
   std::optional<Station::Place> Place;
   std::optional<Server> Python;
-  Deadline Until =
-      Options.DeadlineSeconds ? after(*Options.DeadlineSeconds) : Never;
+  Deadline &Until;
   std::string TorchLibrary, TurnFiles;
   Precautions &Careful;
   Analysis Read;
@@ -443,10 +438,11 @@ Expected<Result> evaluate(const Session &S, Settings &Chosen,
     return fail(Job.Options.Operator
                     ? "an operator takes neither --baseline nor --exact-seeds"
                     : "--cases is for an operator");
+  Deadline Until = Request.DeadlineSeconds ? after(*Request.DeadlineSeconds) : Never;
   // Precautions are only ever added, so this ends.
   for (Precautions Careful;;) {
     Precautions Before = Careful;
-    KASSAY_LET(Judged, Evaluator(S, Request, Job, Warm, Careful).run());
+    KASSAY_LET(Judged, Evaluator(S, Request, Job, Warm, Careful, Until).run());
     if (Careful == Before) {
       if (!Request.Keys.Targets.empty())
         KASSAY_TRY(addTargets(S, Job, Request.Keys.Targets, Judged));

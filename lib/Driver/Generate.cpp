@@ -344,8 +344,7 @@ private:
       const Attempt *Best = bestOf(All.at(Id));
       Out.AllPass &= Best && Best->passes();
       for (const Attempt &Each : All.at(Id)) {
-        Out.HasOurFault |= Each.Outcome && Each.Outcome->Cause &&
-                           Each.Outcome->Cause->Of == Culprit::Kassay;
+        Out.HasOurFault |= Each.Outcome && Each.Outcome->isOurFault();
         if (Each.Ended == Ending::Failed && !Failure)
           Failure =
               format("{0} got no answer: {1}", sampleName(Id), Each.Detail);

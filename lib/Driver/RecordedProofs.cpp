@@ -11,8 +11,8 @@ bool hasOpenProofs(const Result &R) {
 }
 
 Error proveRecorded(const Session &S, const AnalysisJob &Job,
-                    StringRef AlsoReadable, Result &Into) {
-  KASSAY_LET(Done, S.analyze(Job, AlsoReadable));
+                    StringRef AlsoReadable, Deadline Until, Result &Into) {
+  KASSAY_LET(Done, S.analyze(Job, AlsoReadable, Until));
   for (KernelResult &Seen : Done.Checked.Kernels) {
     if (Seen.Launches.empty())
       continue;

@@ -111,6 +111,18 @@ Session::probeGpu(std::vector<std::string> Environment) const {
   return Worker::run(Machine, ProbeGpu(), std::move(Environment));
 }
 
+Expected<DeviceInfo> Session::findDevice(StringRef Name, std::vector<std::string> Environment) const {
+  if (Name == "cpu")
+    return DeviceInfo();
+  Expected<DeviceInfo> Gpu = probeGpu(std::move(Environment));
+  if (Gpu)
+    return Gpu;
+  std::string Why = toString(Gpu.takeError());
+  if (Name.empty())
+    return DeviceInfo();
+  return fail("cannot use {0}: {1}", Name, Why);
+}
+
 Expected<SandboxLayers> Session::probeSandbox() const {
   KASSAY_LET(Scratch, TemporaryDirectory::create());
   KASSAY_LET(Inner, Scratch.makeChild("probe"));

@@ -11,14 +11,9 @@ Error Station::open() {
     KASSAY_TRY(environmentFor(Name).moveInto(Environment));
   KASSAY_TRY(S.Machine.requireHeaders());
   KASSAY_TRY(startParent());
-  if (Other)
-    Device = Other->describe();
-  if (Other || Name == "cpu")
-    return Error::success();
-  Error Absent = S.probeGpu(Environment).moveInto(Device);
-  if (Absent && !Name.empty())
-    return fail("cannot use {0}: {1}", Name, toString(std::move(Absent)));
-  consumeError(std::move(Absent));
+  if (!Other)
+    return S.findDevice(Name, Environment).moveInto(Device);
+  Device = Other->describe();
   return Error::success();
 }
 

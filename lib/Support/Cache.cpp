@@ -83,7 +83,7 @@ void Cache::prune() const {
   Policy.Interval = std::chrono::minutes(5);
   Policy.Expiration = std::chrono::days(30);
   Policy.MaxSizePercentageOfAvailableSpace = 0;
-  Policy.MaxSizeBytes = MaxBytes;
+  Policy.MaxSizeBytes = uint64_t(8) << 30;
   llvm::pruneCache(Directory, Policy);
 }
 

@@ -266,8 +266,7 @@ private:
     ExitCode Status = Clean;
     for (const Result &R : Results) {
       // An analysis that fails with nothing against the file has crashed.
-      bool IsOurFault = R.Run ? R.Run->Outcome.Cause &&
-                                    R.Run->Outcome.Cause->Of == Culprit::Kassay
+      bool IsOurFault = R.Run ? R.Run->Outcome.isOurFault()
                               : llvm::any_of(R.Findings, [](const Finding &F) {
                                   return F.Check == finding::Unanalyzed &&
                                          F.Level == Severity::Warning;

@@ -173,7 +173,7 @@ struct CommandLine {
   cl::opt<double> CpuBudget = option<double>(
       "cpu-budget", Evaluating,
       "On the CPU: shrink until a trial takes this (default: 0.5)",
-      cl::value_desc("seconds"), cl::init(0.5));
+      cl::value_desc("seconds"), cl::init(DefaultCpuBudget));
   cl::opt<Protocol> Under =
       option<Protocol>("protocol", Evaluating, "How to check and to time");
   cl::opt<BaselineKind> Against = option<BaselineKind>(
@@ -182,7 +182,7 @@ struct CommandLine {
       option<Compiler>("compiler", Evaluating, "What builds extensions");
   cl::opt<unsigned> Trials = option<unsigned>(
       "trials", Evaluating,
-      "Calls on the declared inputs (default: 3; 5 under kernelbench)");
+      "Calls on the declared inputs (default: 3; 5 under kernelbench; 2 for an operator)");
   cl::opt<double> Tolerance = option<double>(
       "tolerance", Running, "The protocol's figure (default: by precision)");
   cl::opt<uint64_t> Seed =
@@ -199,7 +199,7 @@ struct CommandLine {
       cl::value_desc("tools"), cl::ValueOptional);
   cl::opt<double> Timeout = option<double>(
       "timeout", Running, "For loading and for each call (default: 60)",
-      cl::value_desc("seconds"), cl::init(60));
+      cl::value_desc("seconds"), cl::init(DefaultTimeoutSeconds));
   cl::opt<unsigned> Memory = option<unsigned>(
       "memory-limit", Evaluating,
       "Of host memory (default: three quarters of it)", cl::value_desc("MiB"));

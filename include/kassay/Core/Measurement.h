@@ -51,6 +51,8 @@ struct DeviceInfo {
   }
   bool isCuda() const { return Kind == "cuda"; }
   bool isCpu() const { return Kind == "cpu"; }
+  static constexpr const char *CpuName = "CPU";
+  std::string shownName() const { return isCpu() ? CpuName : Name; }
   bool isStaged() const { return !TorchDevice.empty(); }
   void fields(auto &F) {
     F("kind", Kind);

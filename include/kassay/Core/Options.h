@@ -7,6 +7,8 @@
 
 namespace kassay {
 
+inline constexpr double DefaultTimeoutSeconds = 60, DefaultCpuBudget = 0.5;
+
 enum class Policy { KernelBench, Strict, Lint };
 constexpr auto names(Policy) {
   return std::array{"kernelbench", "strict", "lint"};

@@ -144,6 +144,7 @@ struct Ruling {
                              bool RetryMayHelp = false) {
     return {Verdict::Inconclusive, std::move(Reason), Fault{Of, RetryMayHelp}};
   }
+  bool isOurFault() const { return Cause && Cause->Of == Culprit::Kassay; }
   void fields(auto &F) {
     F("verdict", Value);
     F("reason", Reason);

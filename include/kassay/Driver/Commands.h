@@ -47,7 +47,7 @@ struct AuditRequest {
   std::optional<double> Tolerance;
   std::optional<uint64_t> Seed;
   /// For each problem.
-  double TimeoutSeconds = 60;
+  double TimeoutSeconds = DefaultTimeoutSeconds;
   ProblemBook Book;
 };
 

@@ -42,7 +42,7 @@ struct EvalRequest {
   bool ExactSeeds = false;
   bool Time = true;
   bool Count = true;
-  double TimeoutSeconds = 60;
+  double TimeoutSeconds = DefaultTimeoutSeconds;
   /// For the whole of it.
   std::optional<double> DeadlineSeconds;
   /// Of the host's memory; 0 for three quarters of it.
@@ -52,7 +52,7 @@ struct EvalRequest {
   std::vector<SanitizerTool> Sanitizers;
   /// For the CPU. The budget is in seconds, for a trial.
   std::optional<unsigned> WarpWidth;
-  double CpuBudget = 0.5;
+  double CpuBudget = DefaultCpuBudget;
   std::optional<ProfileOptions> Profiling;
   /// Whether it is to have its station to itself.
   bool Alone = false;

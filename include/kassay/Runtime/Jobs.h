@@ -266,7 +266,7 @@ struct RefereeJob {
   unsigned Trials = 3;
   std::optional<double> Tolerance;
   /// For each step of either model.
-  double TimeoutSeconds = 60;
+  double TimeoutSeconds = DefaultTimeoutSeconds;
   bool Time = true;
   bool Count = true;
   bool Prove = true;
@@ -318,7 +318,7 @@ struct AuditJob {
   ProblemOptions Problem;
   uint64_t Seed = 0;
   std::optional<double> Tolerance;
-  double TimeoutSeconds = 60;
+  double TimeoutSeconds = DefaultTimeoutSeconds;
   Precautions Careful;
 
   void fields(auto &F) {

@@ -18,12 +18,10 @@ std::string fileStamp(const std::string &Path);
 
 class Cache {
 public:
-  static constexpr uint64_t DefaultMaxBytes = uint64_t(8) << 30;
-
   /// $KASSAY_CACHE, or `kassay` in the user's cache folder.
   static std::string defaultDirectory();
-  explicit Cache(std::string Directory, uint64_t MaxBytes = DefaultMaxBytes)
-      : Directory(std::move(Directory)), MaxBytes(MaxBytes) {}
+  explicit Cache(std::string Directory)
+      : Directory(std::move(Directory)) {}
 
   const std::string &directory() const { return Directory; }
   /// Makes its folder, if need be.
@@ -51,7 +49,6 @@ private:
   void prune() const;
 
   std::string Directory;
-  uint64_t MaxBytes;
 };
 
 } // namespace kassay

@@ -9,10 +9,8 @@
 #include <memory>
 
 namespace clang {
-class ASTConsumer;
 class CompilerInstance;
 class DiagnosticConsumer;
-class FrontendAction;
 } // namespace clang
 namespace llvm {
 class LLVMContext;
