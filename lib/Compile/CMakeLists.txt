@@ -1,3 +1,3 @@
 kassay_library(Compile
-  SOURCES Analyze.cpp Build.cpp CpuBuild.cpp DeviceCompiler.cpp
+  SOURCES Analyze.cpp Build.cpp CpuBuild.cpp DeviceCompiler.cpp TorchLibrary.cpp
   LINKS KassayEmulate KassayFrontend)

@@ -26,6 +26,9 @@ std::vector<std::string> sortedKs(const std::map<std::string, double> &PassAt);
 /// The path and the verdict of a run, with no end of line.
 void printVerdict(llvm::raw_ostream &OS, const Result &R);
 
+/// For the kernels that are launched.
+void printProofs(llvm::raw_ostream &OS, const Result &R);
+void printRun(llvm::raw_ostream &OS, const Result &R);
 void printCases(llvm::raw_ostream &OS, const Evaluation &Run);
 /// The figures of a result that has a profile, without its advice.
 void printProfile(llvm::raw_ostream &OS, const Result &R);
