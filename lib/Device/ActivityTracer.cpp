@@ -19,10 +19,10 @@ StringRef describeCopy(uint8_t Kind) {
   switch (Kind) {
   case CUPTI_ACTIVITY_MEMCPY_KIND_HTOD:
   case CUPTI_ACTIVITY_MEMCPY_KIND_HTOA:
-    return "copy to the device";
+    return CopyToDevice;
   case CUPTI_ACTIVITY_MEMCPY_KIND_DTOH:
   case CUPTI_ACTIVITY_MEMCPY_KIND_ATOH:
-    return "copy to the host";
+    return CopyToHost;
   default:
     return "copy on the device";
   }

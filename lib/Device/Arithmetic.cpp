@@ -8,7 +8,7 @@ namespace kassay::cuda {
 
 static constexpr unsigned Chains = 8, Steps = 32;
 
-std::string arithmeticKernel(bool InDouble) {
+static std::string arithmeticKernel(bool InDouble) {
   StringRef Type = InDouble ? "f64" : "f32";
   std::string Source = ".version 6.3\n.target sm_75\n.address_size 64\n"
                        ".visible .entry kassay_arithmetic("

@@ -141,7 +141,7 @@ Expected<std::unique_ptr<Tracer>> createTracer(uint64_t IgnoredFillBytes);
 /// \p Kernel unless that is empty.
 Owner ownerOfCurrentCall(StringRef Kernel);
 
-/// What the next one counts, in one pass.
+/// What countRange() counts, in one pass.
 std::vector<MetricGroup> headlineMetrics();
 Expected<Counters> countRange(CUcontext Context, Device::Work Prepare,
                               Device::Work Call, bool Formats);
@@ -165,8 +165,6 @@ Expected<std::vector<CodeProfile>>
 countCode(CUcontext Context, const std::map<std::string, std::string> &Metrics,
           Device::Work Call);
 Expected<double> measureArithmetic(Device &Dev, bool InDouble);
-/// The PTX that the last one runs.
-std::string arithmeticKernel(bool InDouble);
 
 } // namespace kassay::cuda
 

@@ -84,7 +84,7 @@ Expected<KernelCounts> cuda::countKernels(CUcontext Context, MetricPlan &Plan,
     KASSAY_LET(Counted, collect(Context, Plan, How, Launches, Prepare, Call));
     std::vector<Figures> Matched = matchRanges(Timeline, Counted);
     if (llvm::all_of(Matched, [](const Figures &F) { return F.empty(); }))
-      return fail(
+      return llvm::make_error<DriverError>(
           "the kernels that were counted are not those that were traced");
     return KernelCounts{std::move(Matched), How == Ranges::ReplayedKernels,
                         Plan.Unknown};

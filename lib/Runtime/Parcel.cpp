@@ -5,8 +5,6 @@
 
 namespace kassay {
 
-/// As in torch's allocator.
-static constexpr uint64_t Alignment = 512;
 static constexpr uint64_t SeatBytes = 4096;
 /// A read just outside a tensor lands in torch's pool and goes unnoticed. With
 /// room at both ends it does here too, whatever the tensor's size.
@@ -24,7 +22,7 @@ Error Parcel::arrange(ArrayRef<Tensor> Tensors,
       End += Seats * SeatBytes;
     }
     if (IsNew)
-      End = llvm::alignTo(End + T.StorageBytes, Alignment);
+      End = llvm::alignTo(End + T.StorageBytes, TensorAlignment);
     Contents.push_back({T, 0, Entry->second});
   }
   if (Memory && Memory->size() >= End + Margin)

@@ -8,6 +8,9 @@
 
 namespace kassay {
 
+/// Where torch's allocator starts a tensor.
+inline constexpr uint64_t TensorAlignment = 512;
+
 /// \p Bytes of memory as a flat tensor.
 Tensor flatTensor(char *Data, uint64_t Bytes, StringRef DType,
                   int64_t ElementBytes);

@@ -71,10 +71,12 @@ void keep(pid_t Child, uint64_t MemoryBytes) {
       if (Ended == Child)
         finish(Child, ExitStatus::fromWait(Status).Code);
 
+    if (!MemoryBytes)
+      continue;
     uint64_t Used = 0;
     for (pid_t Pid : descendants())
       Used += anonymousBytes(Pid);
-    if (MemoryBytes && Used > MemoryBytes)
+    if (Used > MemoryBytes)
       finish(Child, ExitStatus::OverMemoryLimit);
   }
 }

@@ -76,6 +76,9 @@ constexpr auto names(Owner) {
                     "cublas",  "cudnn",      "library"};
 }
 
+/// The names of the copies that cross the bus.
+inline constexpr const char *CopyToDevice = "copy to the device", *CopyToHost = "copy to the host";
+
 enum class ActivityKind { Kernel, Copy, Fill };
 constexpr auto names(ActivityKind) {
   return std::array{"kernel", "copy", "memset"};

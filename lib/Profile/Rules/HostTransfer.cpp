@@ -10,7 +10,7 @@ static void findHostTransfer(const CallFacts &Call, Adviser &Out) {
   double Copies = 0, Bytes = 0, Milliseconds = 0;
   for (const DeviceWork &Work : Call.P.Submission.Timeline)
     if (Work.Kind == ActivityKind::Copy &&
-        StringRef(Work.Name).starts_with("copy to")) {
+        (Work.Name == CopyToDevice || Work.Name == CopyToHost)) {
       ++Copies;
       Bytes += double(Work.Bytes);
       Milliseconds += Work.Milliseconds + StallMilliseconds;

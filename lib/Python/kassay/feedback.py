@@ -33,7 +33,8 @@ def _counters(raw: Json) -> Iterator[str]:
     least = f"; the hardware allows {floor:.3g} ms" if floor else ""
     yield f"a call takes {ours:.3g} ms, and the reference's {theirs:.3g} ms{least}"
     for kernel in profile["submission"]["kernels"][:_KERNELS] if profile else ():
-        name = kernel["name"].removeprefix("void ").partition("(")[0][:80]
+        name = kernel["name"].replace("(anonymous namespace)::", "")
+        name = name.removeprefix("void ").partition("(")[0][:80]
         whose = "" if kernel["owner"] == "submission" else f" ({kernel['owner']})"
         parts = [f"{kernel['time_ms']:.3g} ms in {kernel['launches']} launch(es)"]
         parts += [f"bound by {kernel['bound']}"] if kernel["bound"] else []

@@ -6,18 +6,19 @@ from typing import Any
 
 import torch
 from torch.utils import _pytree
-from torch.utils._python_dispatch import TorchDispatchMode
+
+from kassay import dispatch
 
 #: A multiple of any alignment that a kernel can count on.
 _ZONE_BYTES = 1 << 16
 _MAX_TENSORS = 4096
 
 
-class _Zones(TorchDispatchMode):
+class _Zones(dispatch.Mode):
     """Moves each new tensor between two zones, and keeps it, so that no address is used twice."""
 
     def __init__(self, device: torch.device, fill: int) -> None:
-        super().__init__()  # type: ignore[no-untyped-call]
+        super().__init__()
         self._device = device
         #: Where the CPU stands in for a GPU, only a tensor's storage says so throughout.
         self._home = torch.empty(0, device=device).untyped_storage().device
@@ -25,11 +26,6 @@ class _Zones(TorchDispatchMode):
         self._room = torch.cuda.mem_get_info(device)[0] // 2 if device.type == "cuda" else 1 << 30
         #: Each with its zones, and what to call it.
         self.blocks: list[tuple[torch.Tensor, str]] = []
-
-    @classmethod
-    def _should_skip_dynamo(cls) -> bool:
-        """Otherwise the first operator imports it, which takes seconds."""
-        return False
 
     def surround(self, tensor: torch.Tensor, origin: str) -> torch.Tensor:
         if type(tensor) is not torch.Tensor or tensor.layout is not torch.strided:
@@ -74,7 +70,7 @@ def call(
 ) -> tuple[object, str]:
     """The model's result, and a list of GuardedTensor as JSON."""
     zones = _Zones(device, fill)
-    leaves = [leaf for leaf in _pytree.tree_leaves(arguments) if isinstance(leaf, torch.Tensor)]
+    leaves = dispatch.tensors(arguments)
     leaves = list({id(leaf): leaf for leaf in leaves}.values())
     starts = [leaf.untyped_storage().data_ptr() for leaf in leaves]
     # Views of one storage would come apart.

@@ -6,7 +6,8 @@ from typing import Any
 
 import torch
 from torch.utils import _pytree
-from torch.utils._python_dispatch import TorchDispatchMode
+
+from kassay import dispatch
 
 from kassay import precision
 
@@ -30,19 +31,14 @@ def of(name: str, args: tuple[Any, ...], made: list[torch.Tensor]) -> int:
     return 0
 
 
-class _Counting(TorchDispatchMode):
+class _Counting(dispatch.Mode):
     products = 0
-
-    @classmethod
-    def _should_skip_dynamo(cls) -> bool:
-        # Skipping it begins with importing it, which takes a second.
-        return False
 
     def __torch_dispatch__(
         self, func: Any, types: object, args: tuple[Any, ...] = (), kwargs: Any = None
     ) -> object:
         result = func(*args, **(kwargs or {}))
-        made = [leaf for leaf in _pytree.tree_leaves(result) if isinstance(leaf, torch.Tensor)]
+        made = dispatch.tensors(result)
         self.products += of(func.overloadpacket.__name__, args, made)
         return result
 

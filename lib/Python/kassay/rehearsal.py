@@ -14,7 +14,8 @@ from typing import Any
 
 import torch
 from torch.utils import _pytree
-from torch.utils._python_dispatch import TorchDispatchMode
+
+from kassay import dispatch
 
 from kassay import construction, failures, models, products, sources, trees
 
@@ -41,15 +42,11 @@ def _on_meta(value: object) -> object:
     return torch.device("meta") if isinstance(value, torch.device) else value
 
 
-def _tensors(tree: object) -> list[torch.Tensor]:
-    return [leaf for leaf in _pytree.tree_leaves(tree) if isinstance(leaf, torch.Tensor)]
-
-
 def _bound(func: Any, args: tuple[Any, ...], given: list[torch.Tensor]) -> int:
     """Roughly the most elements that it can read or make."""
     shapes = [list(tensor.shape[::-1]) for tensor in given]
     for parameter, value in zip(func._schema.arguments, args, strict=False):
-        if parameter.name in ("size", "n", "end") and value is not None:
+        if parameter.name in ("size", "n", "end") and isinstance(value, list | int | float):
             shapes.append(value[::-1] if isinstance(value, list) else [abs(int(value))])
     return math.prod(map(max, itertools.zip_longest(*shapes, fillvalue=1)))
 
@@ -61,22 +58,18 @@ class Rehearsals:
     have_skipped = False
 
 
-class _Rehearsing(TorchDispatchMode):
+class _Rehearsing(dispatch.Mode):
     def __init__(self) -> None:
-        super().__init__()  # type: ignore[no-untyped-call]
+        super().__init__()
         self.elements = self.products = self.largest = 0
         self.reads_values = False
-
-    @classmethod
-    def _should_skip_dynamo(cls) -> bool:
-        return False
 
     def _skip(self, func: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> object:
         Rehearsals.have_skipped = True
         meta_args, meta_kwargs = _pytree.tree_map(_on_meta, (args, kwargs))
         if any(parameter.name == "device" for parameter in func._schema.arguments):
             meta_kwargs["device"] = torch.device("meta")
-        pairs = zip(_tensors((meta_args, meta_kwargs)), _tensors((args, kwargs)), strict=True)
+        pairs = zip(dispatch.tensors((meta_args, meta_kwargs)), dispatch.tensors((args, kwargs)), strict=True)
         originals = {id(twin): tensor for twin, tensor in pairs}
         try:
             result = func(*meta_args, **meta_kwargs)
@@ -95,7 +88,7 @@ class _Rehearsing(TorchDispatchMode):
         relabels = func.is_view or torch.Tag.inplace_view in func.tags or name == "_unsafe_view"
         if relabels or func.namespace != "aten":
             return func(*args, **kwargs)
-        given = _tensors((args, kwargs))
+        given = dispatch.tensors((args, kwargs))
         small = _SMALL if Rehearsals.have_skipped else _SMALL_AT_FIRST
         depends = {torch.Tag.data_dependent_output, torch.Tag.dynamic_output_shape} & {*func.tags}
         self.reads_values |= bool(depends) and name != "index"
@@ -103,7 +96,7 @@ class _Rehearsing(TorchDispatchMode):
             result = func(*args, **kwargs)
         else:
             result = self._skip(func, args, kwargs)
-        made = _tensors(result)
+        made = dispatch.tensors(result)
         if "empty" not in name:
             self.elements += sum(tensor.numel() for tensor in given + made)
         self.products += products.of(name, args, made)

@@ -23,6 +23,10 @@ def _memory(tensor: torch.Tensor) -> int:
     return id(tensor.untyped_storage())
 
 
+def _form(tensor: torch.Tensor) -> tuple[object, ...]:
+    return tensor.shape, tensor.dtype, tensor.device
+
+
 def _is_librarys() -> bool:
     """Whether the step that is under way is written in an installed package other than torch."""
     for frame, _ in traceback.walk_stack(None):
@@ -60,7 +64,7 @@ class _Watching(TorchFunctionMode):
         # A view, or a step in place, whose operand is gone by now.
         if any(_memory(result) == _memory(operand) for operand in operands):
             return result
-        if result.shape == operands[0].shape and torch.equal(result, operands[0]):
+        if _form(result) == _form(operands[0]) and torch.equal(result, operands[0]):
             self.found.append(f"'{name}' changes nothing")
         self.unread[_memory(result)] = name
         weakref.finalize(result.untyped_storage(), self._freed, _memory(result))

@@ -81,7 +81,11 @@ class Varying(TorchFunctionMode):
             if self._reseed is not None:
                 self._reseed += 1
                 generator = torch.Generator(result.device).manual_seed(self._reseed)
-                (result.uniform_ if func in _UNIFORM else result.normal_)(generator=generator)
+                if getattr(func, "__name__", "").endswith("_"):
+                    # It has a range of its own.
+                    func(*args, **{**(kwargs or {}), "generator": generator})
+                else:
+                    (result.uniform_ if func in _UNIFORM else result.normal_)(generator=generator)
             _vary(result.data, self._name, func in _UNIFORM)
             self.varied = True
         return result

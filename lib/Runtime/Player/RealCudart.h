@@ -1,7 +1,7 @@
 // The CUDA runtime itself, behind the functions that a player puts in its way.
 
-#ifndef KASSAY_RUNTIME_PLAYER_REALCUDART_H
-#define KASSAY_RUNTIME_PLAYER_REALCUDART_H
+#ifndef KASSAY_LIB_RUNTIME_PLAYER_REALCUDART_H
+#define KASSAY_LIB_RUNTIME_PLAYER_REALCUDART_H
 
 #include "kassay/Device/Device.h"
 #include "kassay/Runtime/Framework.h"

@@ -159,7 +159,7 @@ Expected<Describe::Answer> Runner::describe() {
     std::vector<Extent> Known;
     for (const GuardedTensor &T : Guarded)
       Known.push_back({reinterpret_cast<char *>(T.Address),
-                       T.Bytes}); // NOLINT(performance-no-int-to-ptr)
+                       T.Bytes});
     for (const Tensor &T :
          llvm::concat<Tensor>(Subject->state(), Subject->attributes()))
       Known.push_back({T.Storage, T.StorageBytes});
@@ -230,7 +230,7 @@ Expected<std::vector<double>> Runner::timeAsUpstream(unsigned Most) {
 Error Runner::coolCache() {
   dropOutputs();
   // Reading what was just written pushes out the dirty lines, whose write-back
-  // would be counted as the model's.
+  // would be counted as the model's. The profiler takes this for one kernel.
   KASSAY_LET(Memory, Dev->evictCache());
   Torch.math().touch(flatTensor(Memory.data(), Memory.size(), "float32", 4));
   return Dev->synchronize();

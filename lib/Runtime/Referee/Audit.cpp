@@ -146,7 +146,7 @@ private:
       try {
         return draw({deriveSeed(Job.Seed, "other"), Kind});
       } catch (const Raised &Exception) {
-        if (Exception.Kind == spell(FailureKind::OutOfMemory))
+        if (isOutOfMemory(Exception))
           throw;
       }
     }

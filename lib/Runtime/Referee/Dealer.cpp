@@ -160,7 +160,7 @@ void Dealer::examine(Play &Result, const Seat &Player, bool HasZones) {
     Result.Outputs = M.Source.canonical(Result.Outputs);
   } catch (const Raised &Exception) {
     if (&Player == &M.Reference ||
-        Exception.Kind == spell(FailureKind::OutOfMemory))
+        isOutOfMemory(Exception))
       throw;
     Result.Misfit = {Mismatch::Values,
                      "its output makes no sense: " + Exception.Message};
@@ -246,7 +246,7 @@ Error Dealer::callSubmission(Round &R) {
   try {
     detach(Got);
   } catch (const Raised &Exception) {
-    if (Exception.Kind == spell(FailureKind::OutOfMemory))
+    if (isOutOfMemory(Exception))
       throw;
     return rule(
         {Verdict::Incorrect, format("{0}: its output cannot be read: {1}",

@@ -84,8 +84,6 @@ private:
 
   Expected<bool> isInMemory(const Round &R, size_t Output,
                             ArrayRef<uint64_t> Segments) {
-    // Where torch's allocator starts a tensor.
-    constexpr uint64_t Alignment = 512;
     constexpr size_t MaxSegments = 512;
     const Tensor &Want = R.Wanted.Outputs[Output];
     if (Want.elements() == 0)
@@ -94,7 +92,7 @@ private:
     for (uint64_t Serial : Segments.take_back(MaxSegments)) {
       KASSAY_LET(Memory, M.Submission.segment(M.Dev, Serial));
       for (uint64_t Place : M.math().search({Memory->data(), Memory->size()},
-                                            Alignment, Want, Allowed.Each)) {
+                                            TensorAlignment, Want, Allowed.Each)) {
         Tensor Candidate = Want;
         Candidate.Storage = Memory->data() + Place;
         Candidate.StorageBytes = Memory->size() - Place;

@@ -47,13 +47,13 @@ Expected<Started> Seat::awaitStart() {
 
 Error Seat::explain(Error Cause) {
   std::optional<ChannelError::Cause> Why;
-  Cause = handleErrors(std::move(Cause),
-                       [&](const ChannelError &E) { Why = E.Why; });
+  std::string Other = toString(handleErrors(std::move(Cause),
+                       [&](const ChannelError &E) { Why = E.Why; }));
   Verdict Outcome = Verdict::RuntimeError;
   std::string What;
   bool IsOverLimit = false;
   if (!Why) {
-    What = "the player broke the protocol: " + toString(std::move(Cause));
+    What = "the player broke the protocol: " + Other;
   } else if (Why == ChannelError::TimedOut) {
     Outcome = Verdict::Timeout;
     What = "it did not finish in time (--timeout)";

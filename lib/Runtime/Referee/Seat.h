@@ -152,13 +152,17 @@ public:
   bool OutOfMemory;
 };
 
+inline bool isOutOfMemory(const Raised &Exception) {
+  return Exception.Kind == spell(FailureKind::OutOfMemory);
+}
+
 /// Runs \p Step, and turns what it throws into a ReferenceFailure.
 template <typename Function> auto catching(Function Step) -> decltype(Step()) {
   try {
     return Step();
   } catch (const Raised &Exception) {
     return llvm::make_error<ReferenceFailure>(
-        Exception.Message, Exception.Kind == spell(FailureKind::OutOfMemory));
+        Exception.Message, isOutOfMemory(Exception));
   }
 }
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import torch
 from torch.utils import _pytree
 
+from kassay import dispatch
 from kassay.operators.calls import Addresses, Call, OnHost
 from kassay.operators.declarations import Case
 from kassay.trees import Place
@@ -27,8 +28,7 @@ class Plan(NamedTuple):
 
 
 def tensors_in(tree: object) -> list[torch.Tensor]:
-    unwrapped = unwrap(tree, lambda addresses: addresses.tensors)
-    return [leaf for leaf in _pytree.tree_leaves(unwrapped) if isinstance(leaf, torch.Tensor)]
+    return dispatch.tensors(unwrap(tree, lambda addresses: addresses.tensors))
 
 
 def unwrap(tree: Any, addresses: Callable[[Addresses], object]) -> Any:
