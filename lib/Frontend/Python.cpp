@@ -262,7 +262,9 @@ private:
                   {lower(T["test"]), lower(T["body"]), lower(T["orelse"])});
     if (Kind == "NamedExpr")
       return assign(lower(T["target"]), lower(T["value"]));
-    if (Kind == "Tuple" || Kind == "List" || Kind == "Set")
+    if (Kind == "Set")
+      return make(Op::Call, {variable(host::SetName), make(Op::Tuple, all(T["elts"]))});
+    if (Kind == "Tuple" || Kind == "List")
       return make(Kind == "List" ? Op::List : Op::Tuple, all(T["elts"]));
     if (Kind == "Dict") {
       Nodes Entries;

@@ -166,6 +166,8 @@ Machine::Modelled Machine::callBuiltin(StringRef Name, const Arguments &Args) {
         (First.integer() || First.get<Tuple>()))
       return (Type == "int") == First.integer().has_value();
   }
+  if (Name == "int" && !Args.get(1, "base").is<None>() && !Args.Open)
+    return computed(Args.all());
   if (isAnyOf(Name, {"int", "float", "bool"}))
     return convert(First,
                    Name == "int"     ? "signed"

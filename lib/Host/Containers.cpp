@@ -307,6 +307,20 @@ Machine::Modelled Machine::callContainerFunction(StringRef Name,
     return tuple(*Items);
   if (isAnyOf(Name, {"list", "torch.nn.ModuleList", "torch.nn.ParameterList"}))
     return list(tuple(*Items));
+  if (Name == SetName) {
+    constexpr size_t MaxCompared = 256;
+    Values Distinct;
+    for (Value Item : *Items) {
+      if (llvm::any_of(Distinct, [&](Value V) { return equal(V, Item) == true; }))
+        continue;
+      // Two that may be equal leave its length open.
+      if (Distinct.size() == MaxCompared ||
+          llvm::any_of(Distinct, [&](Value V) { return !equal(V, Item).has_value(); }))
+        return escape(Args);
+      Distinct.push_back(Item);
+    }
+    return tuple(std::move(Distinct));
+  }
   if (Name == "reversed")
     return tuple(Values(Items->rbegin(), Items->rend()));
   if (Name == "enumerate") {
@@ -331,7 +345,7 @@ Machine::Modelled Machine::callContainerFunction(StringRef Name,
     return tuple(*Items);
   }
   if (isAnyOf(Name, {"sum", "math.prod"}) && Args.Positional.size() == 1) {
-    Value Total = int64_t(Name != "sum");
+    Value Total = Args.get(1, "start", int64_t(Name != "sum"));
     for (Value Item : *Items)
       Total = binary(Name == "sum" ? "+" : "*", Total, Item);
     return Total;

@@ -17,13 +17,17 @@ Value Machine::text(MappedText Text) {
 Value Machine::list(Value Contents, List::Flavour Kind) {
   if (const auto *Entries = Contents.get<Tuple>();
       Entries && Kind == List::Dictionary) {
-    // A name that comes again keeps its first place, and takes its last value.
+    // A key that comes again keeps its first place, and takes its last value.
     Values Distinct;
-    llvm::StringMap<size_t> Places;
+    std::map<std::variant<int64_t, std::string>, size_t> Places;
     for (Value Entry : Entries->Items) {
       const auto *Pair = Entry.get<Tuple>();
-      const auto *Key = Pair && !Pair->Items.empty() ? Pair->Items[0].get<MappedText>() : nullptr;
-      size_t Place = Key ? Places.try_emplace(Key->text(), Distinct.size()).first->second : Distinct.size();
+      Value Key = Pair && !Pair->Items.empty() ? Pair->Items[0] : Unknown();
+      size_t Place = Distinct.size();
+      if (const auto *Name = Key.get<MappedText>())
+        Place = Places.try_emplace(Name->text(), Place).first->second;
+      else if (MaybeInt Number = Key.integer())
+        Place = Places.try_emplace(*Number, Place).first->second;
       if (Place < Distinct.size())
         Distinct[Place] = Entry;
       else

@@ -136,9 +136,9 @@ public:
   }
 
   MaybeShape reduction(size_t KeepAt) const {
-    Value Given = Args.get(1, "dim", Args.get(Arguments::ByName, "axis"));
+    Value Given = Args.get(1, "dim");
     MaybeInt Keeps = Args.get(KeepAt, "keepdim",
-                              Args.get(Arguments::ByName, "keepdims", false))
+                              false)
                          .integer();
     // std and var take a flag in the place of the axes.
     if (!Input || !Keeps || Given.is<bool>())
@@ -161,7 +161,7 @@ public:
         Parts && !Parts->empty() ? Q.SizesOf(Parts->front()) : std::nullopt;
     std::optional<size_t> Axis =
         Sizes ? axisOf(Args.get(1, "dim",
-                              Args.get(Arguments::ByName, "axis", int64_t(0))),
+                              int64_t(0)),
                      Sizes->size() + Stacks)
               : std::nullopt;
     if (!Axis)
@@ -423,7 +423,8 @@ std::optional<ResultShape> shapeOfOperator(StringRef Name,
                      "minimum",    "clamp", "clamp_min", "clamp_max", "clip",
                      "masked_fill"}) ||
       (Name == "where" && Args.all().size() == 3))
-    return ResultShape{Of.elementwise(), Name.starts_with("cl")};
+    return ResultShape{Of.elementwise(), Name.starts_with("cl") &&
+        llvm::none_of(Args.rest().all(), [](Value V) { return V.get<Tensor>(); })};
   return std::nullopt;
 }
 

@@ -144,11 +144,12 @@ Value Machine::convertTensor(const Tensor &T, StringRef Name,
     if (isContiguous(T))
       return &T;
     Result.Strides = contiguousStrides(Result.Sizes);
-  } else if (const auto *Other = Args.get(0).get<Tensor>()) {
+  } else if (const auto *Other = Args.get(0, "other").get<Tensor>()) {
     Result.DType = Other->DType;
   } else if (Name != "contiguous") {
+    // type() also takes such as torch.HalfTensor.
     Result.DType = isAnyOf(Name, {"to", "type", "toType", "type_as"})
-                       ? chosenDType(Args, T.DType)
+                       ? chosenDType(Args, Name == "to" ? T.DType : "")
                        : dtypeNamed("torch." + Name.str()).str();
   }
   bool KeepsFormat =
@@ -194,8 +195,22 @@ Value Machine::convertTensor(const Tensor &T, StringRef Name,
   return make<Tensor>(Result, Made, T.IsWhole);
 }
 
+/// torch takes NumPy's names too. Nothing if there is none among \p Args.
+static std::optional<Arguments> withTorchKeywords(const Arguments &Args) {
+  std::optional<Arguments> Renamed;
+  for (auto [Place, Keyword] : llvm::enumerate(Args.Keywords))
+    if (isAnyOf(Keyword.first, {"axis", "keepdims"})) {
+      if (!Renamed)
+        Renamed = Args;
+      Renamed->Keywords[Place].first = Keyword.first == "axis" ? "dim" : "keepdim";
+    }
+  return Renamed;
+}
+
 Value Machine::callTensorMethod(const Tensor &T, StringRef Name,
                                 const Arguments &Args) {
+  if (std::optional<Arguments> Renamed = withTorchKeywords(Args))
+    return callTensorMethod(T, Name, *Renamed);
   for (auto Model : {&Machine::queryTensor, &Machine::viewTensor})
     if (Modelled Result = (this->*Model)(T, Name, Args))
       return *Result;
@@ -228,7 +243,7 @@ Value Machine::callTensorMethod(const Tensor &T, StringRef Name,
   if (!Name.ends_with("_") || Name.starts_with("__"))
     return callTorch(Name == "numpy" ? "cpu" : Name, All);
   bool Reshapes = Name.contains("squeeze") || Name.starts_with("resize") ||
-                  isAnyOf(Name, {"t_", "transpose_", "as_strided_"});
+                  isAnyOf(Name, {"t_", "transpose_", "swapaxes_", "swapdims_", "as_strided_"});
   if (T.Storage && (Reshapes || Name == "set_"))
     Reshaped.insert(*T.Storage);
   if (Reshapes)
@@ -380,6 +395,8 @@ Value Machine::callTorch(StringRef Name, const Arguments &Args) {
   }
   for (StringRef Prefix : {"nn.functional.", "Tensor.", "_C._nn.", "native."})
     Name.consume_front(Prefix);
+  if (std::optional<Arguments> Renamed = withTorchKeywords(Args))
+    return callTorch(Name, *Renamed);
   if (Name == "from_blob")
     return make<Tensor>(
         TensorInfo(),

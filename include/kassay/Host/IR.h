@@ -89,6 +89,9 @@ inline constexpr llvm::StringLiteral MutableSuffix = "#static";
 /// What `a:b:c` is, inside a subscript.
 inline constexpr llvm::StringLiteral SliceName = "%slice";
 
+/// What makes `{a, b}` of the tuple `(a, b)`.
+inline constexpr llvm::StringLiteral SetName = "%set";
+
 /// How a parameter is bound, and for C++ what it accepts from Python.
 enum ParameterKind : int64_t {
   Anything,
