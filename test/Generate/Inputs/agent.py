@@ -65,6 +65,8 @@ def sleeper():
 
 def linker():
     Path("submission.py").symlink_to(TOP / "answer.py")
+    shutil.rmtree(".tmp")
+    Path(".tmp").symlink_to(TOP / "kept")
 
 
 def crasher():

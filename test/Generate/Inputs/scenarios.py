@@ -222,6 +222,8 @@ def fence():
 
 def budgets():
     Path("answer.py").write_text(TWICE)
+    Path("kept").mkdir()
+    Path("kept/file").touch()
     top = {"TOP": os.getcwd()}
     cases = {
         "spender": ("--budget-tokens=1000", "out-of-tokens", 0),
@@ -235,6 +237,7 @@ def budgets():
         assert made["ending"] == ending and made["seconds"] < 50, made
         assert bool(made["code"]) == (status == 0), made
         Path("run").rename(name)
+    assert Path("kept/file").exists(), "the linker's .tmp was followed"
     _, said = generate(2, "--agent=no-such-agent")
     assert "exited with status 127" in said, said
 
