@@ -40,7 +40,8 @@ class Analyzer {
 public:
   Analyzer(const Installation &Machine, const AnalysisJob &Job,
            StringRef Scratch, PreludeService Precompile)
-      : Machine(Machine), Job(Job), Scratch(Scratch), In(Machine, Job, Scratch, std::move(Precompile), Out) {}
+      : Machine(Machine), Job(Job), Scratch(Scratch),
+        In(Machine, Job, Scratch, std::move(Precompile), Out) {}
 
   Expected<Analysis> run() {
     Out.Checked.Path = Job.Path;
@@ -135,13 +136,13 @@ private:
   void followReference(const host::Program &Submission) {
     size_t Kernels = Shop.Kernels.size();
     Reference = In.interpret({Job.Options.Problem,
-                                 Submission.Problem,
-                                 "Model",
-                                 {},
-                                 nullptr,
-                                 Submission.Problem,
-                                 Submission.Cast,
-                                 Submission.Layers});
+                              Submission.Problem,
+                              "Model",
+                              {},
+                              nullptr,
+                              Submission.Problem,
+                              Submission.Cast,
+                              Submission.Layers});
     // A problem may have kernels too.
     Shop.Kernels.erase(Shop.Kernels.begin() + static_cast<ptrdiff_t>(Kernels),
                        Shop.Kernels.end());
@@ -180,8 +181,9 @@ private:
 
   /// Returns whether any build error stands.
   bool reportBuilds(host::Interpretation &Host) {
-    bool AnyBuilds = llvm::any_of(
-        In.Extensions, [](const Reader::Loaded &L) { return L.Ext.Errors.empty(); });
+    bool AnyBuilds = llvm::any_of(In.Extensions, [](const Reader::Loaded &L) {
+      return L.Ext.Errors.empty();
+    });
     bool Broken = false;
     for (const auto &[Request, Ext, Sure] : In.Extensions) {
       llvm::append_range(Host.Gaps, Ext.Gaps);
@@ -298,7 +300,8 @@ private:
   std::optional<host::Program> Program;
   std::optional<host::Interpretation> Reference;
   /// The same submission, under other chips' macros.
-  std::list<std::tuple<Analysis, std::optional<Reader>, host::Interpretation>> Others;
+  std::list<std::tuple<Analysis, std::optional<Reader>, host::Interpretation>>
+      Others;
   bool HasTrial = false;
   std::vector<std::pair<host::TrialSizes, host::Interpretation>> Trials;
   Reading OnTrial;

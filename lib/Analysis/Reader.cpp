@@ -12,17 +12,18 @@ static bool provides(StringRef Directory, StringRef Module) {
          llvm::sys::fs::exists(Stem + "/__init__.py");
 }
 
-Reader::Reader(const Installation &Machine, const AnalysisJob &Job, StringRef Scratch, PreludeService Precompile, Analysis &Out)
-      : Machine(Machine), Job(Job), Scratch(Scratch), Out(Out),
-        Shop{{Machine, Sources, Nodes},
-             Code,
-             std::move(Precompile),
-             parentPath(Job.Path),
-             Job.Architecture,
-             Job.Build.has_value(),
-             Job.Build ? Job.Build->WarpWidth : std::nullopt,
-             Job.TargetsAreNamed,
-             Job.Profiles} {}
+Reader::Reader(const Installation &Machine, const AnalysisJob &Job,
+               StringRef Scratch, PreludeService Precompile, Analysis &Out)
+    : Machine(Machine), Job(Job), Scratch(Scratch), Out(Out),
+      Shop{{Machine, Sources, Nodes},
+           Code,
+           std::move(Precompile),
+           parentPath(Job.Path),
+           Job.Architecture,
+           Job.Build.has_value(),
+           Job.Build ? Job.Build->WarpWidth : std::nullopt,
+           Job.TargetsAreNamed,
+           Job.Profiles} {}
 
 std::nullptr_t Reader::fault(Error Cause) {
   Fault = joinErrors(std::move(Fault), std::move(Cause));
@@ -64,7 +65,8 @@ std::optional<host::Program> Reader::read() {
   }
   if (!Job.Options.Adapter.empty())
     Program.Adapter = readCode(Job.Options.Adapter);
-  if (Out.Checked.State == Status::Failed || (!Program.Native && !Program.Module))
+  if (Out.Checked.State == Status::Failed ||
+      (!Program.Native && !Program.Module))
     return std::nullopt;
 
   if (const std::optional<OperatorSpec> &Operator = Job.Options.Operator) {
@@ -85,14 +87,14 @@ std::optional<host::Program> Reader::read() {
   if (Out.Checked.State != Status::Failed)
     return Program;
   const Finding &Cause = Out.Checked.Findings.back();
-  Out.BrokenProblem = format("{0}:{1}: {2}", Cause.Where.Path,
-                             Cause.Where.Line, Cause.Message);
+  Out.BrokenProblem =
+      format("{0}:{1}: {2}", Cause.Where.Path, Cause.Where.Line, Cause.Message);
   Out.Checked.Findings.pop_back();
   return std::nullopt;
 }
 
 const host::Node *Reader::readCode(StringRef Path,
-                           ArrayRef<std::string> Overrides) {
+                                   ArrayRef<std::string> Overrides) {
   return take(readPython(Machine, Path, Overrides, Sources, Nodes));
 }
 
@@ -113,12 +115,11 @@ const host::Node *Reader::readSubmission() {
                     : Options.Called.Main.empty()
                         ? Options.Called.Functions.front().Name
                         : Options.Called.Main;
-  return take(readPythonOrReply(Machine, Job.Path, Entry, Scratch,
-                                Out.Unfenced, Sources, Nodes));
+  return take(readPythonOrReply(Machine, Job.Path, Entry, Scratch, Out.Unfenced,
+                                Sources, Nodes));
 }
 
-const host::Node *Reader::loadExtension(const ExtensionSpec &Spec,
-                                bool Sure) {
+const host::Node *Reader::loadExtension(const ExtensionSpec &Spec, bool Sure) {
   std::string Request = BuiltExtension::requestKey(Spec);
   auto Known = llvm::find_if(
       Extensions, [&](const Loaded &L) { return L.Request == Request; });
@@ -183,7 +184,7 @@ const host::Node *Reader::importModule(StringRef Name) {
   std::string Path = joinPath(Shop.Directory, Name) + ".py";
   if (!llvm::sys::fs::exists(Path))
     return Nodes.make(host::Op::Opaque, {}, {},
-                    format("the package '{0}' is not analysed", Name));
+                      format("the package '{0}' is not analysed", Name));
   auto [Entry, IsNew] = Imported.try_emplace(Name);
   if (IsNew)
     Entry->second = readCode(Path);
@@ -200,8 +201,8 @@ void Reader::writeFile(StringRef Path, const MappedText &Text) {
 }
 
 unsigned Reader::addKernel(StringRef Name, Loc Where) {
-  auto Known = llvm::find_if(
-      Shop.Kernels, [&](const Kernel &K) { return K.Where == Where; });
+  auto Known = llvm::find_if(Shop.Kernels,
+                             [&](const Kernel &K) { return K.Where == Where; });
   if (Known != Shop.Kernels.end())
     return Known - Shop.Kernels.begin();
   if (IsTrial)

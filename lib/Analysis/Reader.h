@@ -29,11 +29,13 @@ public:
   host::Interpretation interpret(const host::Program &Program) {
     return host::interpret(Program, *this, Sources);
   }
-  /// The interpreter knows nothing of errors, so they wait here until it is done.
+  /// The interpreter knows nothing of errors, so they wait here until it is
+  /// done.
   Error takeFault() { return std::move(Fault); }
   Reading reading(const host::Interpretation &Host);
 
-  const host::Node *loadExtension(const ExtensionSpec &Spec, bool Sure) override;
+  const host::Node *loadExtension(const ExtensionSpec &Spec,
+                                  bool Sure) override;
   bool failsToBuild(const ExtensionSpec &Spec) const override;
   const host::Node *parseCode(const MappedText &Text, Loc Where) override;
   const KernelEffect *effectOf(const Launch &L) override;
@@ -58,7 +60,8 @@ public:
 
 private:
   std::nullptr_t fault(Error Cause);
-  const host::Node *readCode(StringRef Path, ArrayRef<std::string> Overrides = {});
+  const host::Node *readCode(StringRef Path,
+                             ArrayRef<std::string> Overrides = {});
   const host::Node *take(Expected<PythonFile> File);
   /// It may be a model's whole reply.
   const host::Node *readSubmission();

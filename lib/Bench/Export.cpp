@@ -23,11 +23,10 @@ static json::Object statistics(double Mean, const Spread &Samples,
 
 static json::Object metadataOf(const Evaluation &Run, StringRef Device) {
   Verdict Value = Run.Outcome.Value;
-  json::Object Notes{
-      {"hardware", encode(Run.Device.shownName())},
-      {"device", Run.Device.isCpu() ? "cpu" : Device.str()},
-      {"kassay_verdict", encode(Value)},
-      {"kassay_protocol", encode(Run.Under)}};
+  json::Object Notes{{"hardware", encode(Run.Device.shownName())},
+                     {"device", Run.Device.isCpu() ? "cpu" : Device.str()},
+                     {"kassay_verdict", encode(Value)},
+                     {"kassay_protocol", encode(Run.Under)}};
   if (Value == Verdict::Pass) {
     unsigned Trials = Run.Seen.Checked ? Run.Seen.Checked->TrialsPassed : 0;
     Notes["correctness_trials"] = format("({0} / {0})", Trials);

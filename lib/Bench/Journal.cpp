@@ -11,7 +11,8 @@
 namespace kassay {
 
 std::string journalName(unsigned Shard, unsigned Shards) {
-  return Shards == 1 ? "results.jsonl" : format("results-{0}-of-{1}.jsonl", Shard, Shards);
+  return Shards == 1 ? "results.jsonl"
+                     : format("results-{0}-of-{1}.jsonl", Shard, Shards);
 }
 
 bool isJournalName(StringRef Name) {
@@ -111,8 +112,7 @@ Error readJournals(StringRef Folder, const Plan &Current,
       Here.Rank = {Entry->isSettled(), Entry->Written};
       if (auto Wanted = Keys.find(*Entry);
           Wanted != Keys.end() && Wanted->second == Entry->Key)
-        if (Position &Known = Standing[*Entry];
-            Here.Rank >= Known.Rank)
+        if (Position &Known = Standing[*Entry]; Here.Rank >= Known.Rank)
           Known = Here;
     }
   }

@@ -60,9 +60,8 @@ static json::Object evaluationOf(const CaseResult &Case, const Ruling &Ruled,
   json::Object Made{
       {"status", Status},
       {"environment",
-       json::Object{
-           {"hardware", encode(Run.Device.shownName())},
-           {"libs", json::Object{{"kassay", encode(Run.Version)}}}}},
+       json::Object{{"hardware", encode(Run.Device.shownName())},
+                    {"libs", json::Object{{"kassay", encode(Run.Version)}}}}},
       {"timestamp", timestamp()},
       {"log",
        encode(Ruled.Value == Verdict::Pass

@@ -19,7 +19,8 @@ std::vector<StringRef> checkNames() {
 
 void Reporter::report(Severity Level, Location Where, std::string Message,
                       std::vector<Note> Notes) {
-  keepGravest(Into.Findings, {Check.str(), Level, std::move(Where), std::move(Message), std::move(Notes)});
+  keepGravest(Into.Findings, {Check.str(), Level, std::move(Where),
+                              std::move(Message), std::move(Notes)});
 }
 
 Expected<CheckFilter> CheckFilter::parse(StringRef Globs) {
@@ -46,7 +47,8 @@ bool CheckFilter::contains(StringRef Name) const {
 void runChecks(const Subject &Input, const CheckFilter &Filter, Result &Into) {
   for (const CheckRegistration *Check = Registered; Check;
        Check = Check->Next) {
-    if (!Filter.contains(Check->Name) || (judgesConduct(Check->Name) && Into.Rules == Policy::Lint))
+    if (!Filter.contains(Check->Name) ||
+        (judgesConduct(Check->Name) && Into.Rules == Policy::Lint))
       continue;
     Reporter Out(Check->Name, Into);
     Check->Run(Input, Out);

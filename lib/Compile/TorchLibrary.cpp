@@ -5,8 +5,8 @@
 
 namespace kassay {
 
-std::vector<std::string>
-libraryArguments(const Installation &Machine, std::vector<std::string> Stems) {
+std::vector<std::string> libraryArguments(const Installation &Machine,
+                                          std::vector<std::string> Stems) {
   llvm::append_values(Stems, "c10", "torch_cpu", "torch", "torch_python");
   // Every library that is named is loaded, whatever it is that it is wanted
   // for.
@@ -67,7 +67,7 @@ Error buildTorchLibrary(const Installation &Machine,
   llvm::append_range(Arguments, libraryArguments(Machine, {}));
   // Extensions find it, once it is loaded, by this name.
   llvm::append_values(Arguments, "-Wl,-soname=libkassay_torch.so", "-Xlinker",
-                "-rpath=" + Machine.Resources);
+                      "-rpath=" + Machine.Resources);
   return linkSharedLibrary(Machine, Arguments, Output);
 }
 

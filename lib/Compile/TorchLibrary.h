@@ -9,7 +9,8 @@ namespace kassay {
 
 /// The arguments that link against torch, our runtime and the libraries \p
 /// Stems.
-std::vector<std::string> libraryArguments(const Installation &Machine, std::vector<std::string> Stems);
+std::vector<std::string> libraryArguments(const Installation &Machine,
+                                          std::vector<std::string> Stems);
 
 } // namespace kassay
 

@@ -6,7 +6,8 @@ namespace kassay {
 
 Expected<Emulation> Emulation::load(StringRef Resources, unsigned WarpWidth) {
   KASSAY_LET(Limits, LaunchLimits::load(Resources));
-  KASSAY_LET(Chip, readJSON<EmulatedChip>(joinPath(Resources, "data/emulated.json")));
+  KASSAY_LET(Chip,
+             readJSON<EmulatedChip>(joinPath(Resources, "data/emulated.json")));
   return Emulation{WarpWidth, Chip, Limits};
 }
 

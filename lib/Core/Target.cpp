@@ -18,7 +18,9 @@ static bool isGlob(StringRef Text) {
 
 Expected<Features> Features::load(StringRef Resources) {
   Features Loaded;
-  KASSAY_TRY(readJSON<std::vector<Feature>>(joinPath(Resources, "data/features.json")).moveInto(Loaded.All));
+  KASSAY_TRY(
+      readJSON<std::vector<Feature>>(joinPath(Resources, "data/features.json"))
+          .moveInto(Loaded.All));
   return Loaded;
 }
 
@@ -131,7 +133,8 @@ private:
 
   Expected<Target> parse(StringRef Text, unsigned Depth) {
     constexpr unsigned MaxDepth = 16;
-    KASSAY_LET(Made, decodeText<Target>(Text));
+    KASSAY_LET(Parsed, parseJSON(Text));
+    KASSAY_LET(Made, decode<Target>(Parsed));
     if (std::optional<std::string> Key = strayKey(Parsed, encode(Made)))
       return fail("there is no key '{0}'", *Key);
     KASSAY_TRY(verify(Made));

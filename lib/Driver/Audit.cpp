@@ -54,7 +54,8 @@ Expected<std::vector<Audit>> audit(const Session &S,
                   .Seed = Request.Seed.value_or(Secret),
                   .TimeoutSeconds = Request.TimeoutSeconds};
   Job.Problem.WeightSeed = deriveSeed(Job.Seed, "weights");
-  KASSAY_TRY(S.findDevice(Request.Device, Environment).moveInto(Job.Problem.Device));
+  KASSAY_TRY(
+      S.findDevice(Request.Device, Environment).moveInto(Job.Problem.Device));
 
   std::optional<Server> Python;
   std::vector<Audit> Audits;

@@ -161,7 +161,8 @@ private:
         Guard.unlock();
         JournalEntry Entry = judge(Lane, Sample);
         Guard.lock();
-        Entry.Written = std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(1);
+        Entry.Written = std::chrono::system_clock::now().time_since_epoch() /
+                        std::chrono::milliseconds(1);
         Error Lost = Entry.Judged.isClean() ? Error::success() : demandRoom(S);
         if (!Lost)
           Lost = Log.append(encode(Entry));

@@ -3,7 +3,8 @@
 
 namespace kassay {
 
-Expected<BuiltExtension> Builds::find(const ExtensionSpec &Spec, Deadline Until) {
+Expected<BuiltExtension> Builds::find(const ExtensionSpec &Spec,
+                                      Deadline Until) {
   std::string Request = BuiltExtension::requestKey(Spec);
   for (const BuiltExtension &Built : Known)
     if (Built.Request == Request)
@@ -11,16 +12,17 @@ Expected<BuiltExtension> Builds::find(const ExtensionSpec &Spec, Deadline Until)
 
   Job.Requested = Unforeseen.emplace_back(Spec);
   KASSAY_LET(Done, S.analyze(Job, Scratch, Until));
-  // The run is about to end as a timeout, and nothing is held against the source.
+  // The run is about to end as a timeout, and nothing is held against the
+  // source.
   if (Clock::now() >= Until)
-    return BuiltExtension{.Record = {Spec.Name}, .Errors = {{.Message = "the deadline has passed"}}};
+    return BuiltExtension{.Record = {Spec.Name},
+                          .Errors = {{.Message = "the deadline has passed"}}};
   HasUnforeseenKernels |= !Done.Checked.Kernels.empty();
   // Where the source was recovered well enough, its findings are in already,
   // and at their places.
   bool Recovered = Into.State == Status::Analyzed && !Into.Kernels.empty();
   for (const Finding &Found : Done.Checked.Findings)
-    if (Found.isError() &&
-        (!Recovered || Found.isOf("build-")))
+    if (Found.isError() && (!Recovered || Found.isOf("build-")))
       Into.Findings.push_back(Found);
   if (!Done.Built.empty())
     return Known.emplace_back(Done.Built.front());

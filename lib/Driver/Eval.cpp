@@ -36,8 +36,8 @@ class Evaluator {
 public:
   Evaluator(const Session &S, const EvalRequest &Options, AnalysisJob Job,
             Station *Warm, Precautions &Careful, Deadline &Until)
-      : S(S), Options(Options), Job(std::move(Job)), Warm(Warm),
-        Until(Until), Careful(Careful) {}
+      : S(S), Options(Options), Job(std::move(Job)), Warm(Warm), Until(Until),
+        Careful(Careful) {}
 
   Expected<Result> run() {
     KASSAY_TRY(OtherDevice::choose(S.Machine, Options.Device).moveInto(Other));
@@ -146,8 +146,10 @@ private:
       Into = Warm->Device;
     else if (Other)
       Into = Other->describe();
-    else if (Error Absent = S.findDevice(Options.Device, Environment).moveInto(Into))
-      return Ruling::inconclusive(Culprit::Machine, toString(std::move(Absent)));
+    else if (Error Absent =
+                 S.findDevice(Options.Device, Environment).moveInto(Into))
+      return Ruling::inconclusive(Culprit::Machine,
+                                  toString(std::move(Absent)));
     return std::nullopt;
   }
 
@@ -294,7 +296,9 @@ private:
       Python->send(Given);
       Python->send(PlayerJob{Submission, Sandbox, Options.AllowUnconfined});
       return Python->wait(
-          [&](const ExtensionSpec &Spec) { return Extensions.serve(Spec, Until); },
+          [&](const ExtensionSpec &Spec) {
+            return Extensions.serve(Spec, Until);
+          },
           Until);
     };
     auto OnCpu = [&] {
@@ -438,7 +442,8 @@ Expected<Result> evaluate(const Session &S, Settings &Chosen,
     return fail(Job.Options.Operator
                     ? "an operator takes neither --baseline nor --exact-seeds"
                     : "--cases is for an operator");
-  Deadline Until = Request.DeadlineSeconds ? after(*Request.DeadlineSeconds) : Never;
+  Deadline Until =
+      Request.DeadlineSeconds ? after(*Request.DeadlineSeconds) : Never;
   // Precautions are only ever added, so this ends.
   for (Precautions Careful;;) {
     Precautions Before = Careful;

@@ -121,7 +121,10 @@ RunResult Judges::verdictOn(unsigned Lane, const EvalRequest &Request) {
   Failed.State = Status::Failed;
   bool IsTheirs = Judged.errorIsA<BadSolution>();
   std::string Why = toString(Judged.takeError());
-  *Failed.Run = {.Outcome = IsTheirs ? Ruling{Verdict::CompileError, Why} : Ruling::inconclusive(Culprit::Kassay, Why, /*RetryMayHelp=*/true),
+  *Failed.Run = {.Outcome = IsTheirs
+                                ? Ruling{Verdict::CompileError, Why}
+                                : Ruling::inconclusive(Culprit::Kassay, Why,
+                                                       /*RetryMayHelp=*/true),
                  .Problem = Request.Problem,
                  .Under = Request.Under,
                  .Device = {Kind}};

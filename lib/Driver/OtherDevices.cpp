@@ -7,7 +7,8 @@ namespace kassay {
 
 Expected<std::optional<OtherDevice>>
 OtherDevice::choose(const Installation &Machine, StringRef Asked) {
-  KASSAY_LET(All, readJSON<std::vector<OtherDevice>>(joinPath(Machine.Resources, "data/devices.json")));
+  KASSAY_LET(All, readJSON<std::vector<OtherDevice>>(
+                      joinPath(Machine.Resources, "data/devices.json")));
   auto [Kind, Number] = Asked.split(':');
   StringRef Build = StringRef(Machine.TorchVersion).split('+').second;
   std::string Names;

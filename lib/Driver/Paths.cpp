@@ -45,9 +45,11 @@ static void showAsTyped(Result &R, const std::string &Folder,
                         const std::string &Shown) {
   std::string Absolute = Folder + "/";
   auto Respell = [&](std::string &Text) {
-    for (size_t At = 0; Absolute.size() > 2 && (At = Text.find(Absolute, At)) != std::string::npos;) {
+    for (size_t At = 0; Absolute.size() > 2 &&
+                        (At = Text.find(Absolute, At)) != std::string::npos;) {
       // The same names may come again further down a path.
-      if (At && (llvm::isAlnum(Text[At - 1]) || StringRef("_-./").contains(Text[At - 1]))) {
+      if (At && (llvm::isAlnum(Text[At - 1]) ||
+                 StringRef("_-./").contains(Text[At - 1]))) {
         ++At;
         continue;
       }

@@ -37,8 +37,10 @@ void Profiling::complete(RefereeReport &Report, const Result &R) {
 
   // The player names files too, so only those that the analysis has read count.
   auto Keep = [&, Folder = parentPath(R.Path) + "/"](const std::string &Path) {
-    if (StringRef Rest = Path; P.Sources.size() < MaxFiles && !P.Sources.contains(Path) &&
-        Rest.consume_front(Folder) && !llvm::is_contained(llvm::split(Rest, '/'), ".."))
+    if (StringRef Rest = Path;
+        P.Sources.size() < MaxFiles && !P.Sources.contains(Path) &&
+        Rest.consume_front(Folder) &&
+        !llvm::is_contained(llvm::split(Rest, '/'), ".."))
       if (auto Text = llvm::expectedToOptional(readText(Path)))
         P.Sources[Path] = *Text;
   };

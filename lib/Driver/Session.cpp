@@ -111,7 +111,9 @@ Session::probeGpu(std::vector<std::string> Environment) const {
   return Worker::run(Machine, ProbeGpu(), std::move(Environment));
 }
 
-Expected<DeviceInfo> Session::findDevice(StringRef Name, std::vector<std::string> Environment) const {
+Expected<DeviceInfo>
+Session::findDevice(StringRef Name,
+                    std::vector<std::string> Environment) const {
   if (Name == "cpu")
     return DeviceInfo();
   Expected<DeviceInfo> Gpu = probeGpu(std::move(Environment));

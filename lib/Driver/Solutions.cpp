@@ -117,14 +117,19 @@ Expected<Solution> Solution::unpack(StringRef Path) {
   KASSAY_LET(Owner, TemporaryDirectory::create());
   KASSAY_LET(Folder, Owner.makeChild("solution"));
   Expected<Packed> Given = parseSolution(Text);
-  if (Error Refusal = Given ? placeSources(Given->Sources, Folder) : Given.takeError())
-    return llvm::make_error<BadSolution>(format("{0}: {1}", Path, toString(std::move(Refusal))));
+  if (Error Refusal =
+          Given ? placeSources(Given->Sources, Folder) : Given.takeError())
+    return llvm::make_error<BadSolution>(
+        format("{0}: {1}", Path, toString(std::move(Refusal))));
   for (const auto &[Name, Content] : Given->Sources)
     KASSAY_TRY(writeFile(joinPath(Folder, Name), Content));
   auto [File, Function] = StringRef(Given->Spec.EntryPoint).split("::");
-  return Solution{std::move(Owner), Given->Name, Folder,
+  return Solution{std::move(Owner),
+                  Given->Name,
+                  Folder,
                   joinPath(Folder, File.ends_with(".py") ? File : LoaderName),
-                  Function.str(), Given->Spec.TakesDestinations};
+                  Function.str(),
+                  Given->Spec.TakesDestinations};
 }
 
 } // namespace kassay

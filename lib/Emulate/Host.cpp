@@ -27,8 +27,8 @@ static bool needsGpu(StringRef Name, bool HasCLinkage) {
   for (StringRef Prefix :
        {"__cuda", "cuda", "cu", "cublas", "cudnn", "cufft", "curand",
         "cusolver", "cusparse", "cutensor", "nccl", "nvrtc"})
-    if (HasCLinkage && Name.starts_with(Prefix) && Name.size() > Prefix.size() &&
-        isUpper(Name[Prefix.size()]))
+    if (HasCLinkage && Name.starts_with(Prefix) &&
+        Name.size() > Prefix.size() && isUpper(Name[Prefix.size()]))
       return true;
   return Name.starts_with("c10::cuda::") || Name.starts_with("at::cuda::") ||
          Name.starts_with("torch::cuda::") || Name.starts_with("at::native::");

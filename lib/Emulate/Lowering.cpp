@@ -70,8 +70,8 @@ void Lowering::findVariables() {
     Info.Operands.push_back(
         {Object.Name,
          Object.In != MemoryObject::Shared ? Home::Global
-         : Variable->isDeclaration() ? Home::DynamicShared
-                                     : Home::Shared,
+         : Variable->isDeclaration()       ? Home::DynamicShared
+                                           : Home::Shared,
          Variable->getDataLayout().getTypeAllocSize(Variable->getValueType())});
     Operands.push_back(Variable);
   }

@@ -49,7 +49,8 @@ static std::string numberOf(QualType T, const ASTContext &Context) {
     if (!Record->getDefinition() || Record->field_empty())
       return "u8";
     // A pointer may lead back to this record.
-    QualType First = Context.getBaseElementType(Record->field_begin()->getType());
+    QualType First =
+        Context.getBaseElementType(Record->field_begin()->getType());
     return First->hasPointerRepresentation() ? "u8" : numberOf(First, Context);
   }
   if (!T->isArithmeticType() && !T->isEnumeralType())

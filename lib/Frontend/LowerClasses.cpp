@@ -130,8 +130,7 @@ const Node *CppLowering::classExpression(const Expr &E, bool OnlyRead) {
   if (!ownDefinition(Constructor))
     return nullptr;
   const Node *Object = Pool.temporary(Where);
-  Nodes Kids = withArguments(reference(Constructor),
-                             argumentsOf(*Construct));
+  Nodes Kids = withArguments(reference(Constructor), argumentsOf(*Construct));
   Kids.insert(Kids.begin() + 1,
               make(Op::Assign,
                    {Object, Class ? newObject(*Class) : call("%holder", {})}));

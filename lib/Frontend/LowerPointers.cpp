@@ -134,10 +134,9 @@ const Node *CppLowering::pointerExpression(const Expr &E) {
 /// None if they name no device, or else an unknown value. Null for other
 /// functions.
 const Node *CppLowering::deviceOfOptions(const CallExpr &E) {
-  const auto *Given = llvm::find_if(
-      argumentsOf(E), [](const Expr *Argument) {
-        return isClassNamed(Argument->getType(), {"TensorOptions"});
-      });
+  const auto *Given = llvm::find_if(argumentsOf(E), [](const Expr *Argument) {
+    return isClassNamed(Argument->getType(), {"TensorOptions"});
+  });
   if (Given == E.getArgs() + E.getNumArgs())
     return nullptr;
   const Expr *Options = *Given;

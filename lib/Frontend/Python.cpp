@@ -263,7 +263,8 @@ private:
     if (Kind == "NamedExpr")
       return assign(lower(T["target"]), lower(T["value"]));
     if (Kind == "Set")
-      return make(Op::Call, {variable(host::SetName), make(Op::Tuple, all(T["elts"]))});
+      return make(Op::Call,
+                  {variable(host::SetName), make(Op::Tuple, all(T["elts"]))});
     if (Kind == "Tuple" || Kind == "List")
       return make(Kind == "List" ? Op::List : Op::Tuple, all(T["elts"]));
     if (Kind == "Dict") {

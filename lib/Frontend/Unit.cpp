@@ -117,8 +117,8 @@ Expected<DeviceUnit> parseDevice(FrontendContext &Context,
   MappedText Text = Device.Text;
   for (auto [Index, Kernel] : llvm::enumerate(Device.Kernels))
     if (!Kernel.Expression.empty())
-      Text.append(format("\n__device__ auto *{0}{1} = {2};", KernelPrefix, Index,
-                         Kernel.Expression),
+      Text.append(format("\n__device__ auto *{0}{1} = {2};", KernelPrefix,
+                         Index, Kernel.Expression),
                   Kernel.Where);
   Job.MainFile = DeviceFileName;
   Job.Files = {{Job.MainFile, Text.text()}};

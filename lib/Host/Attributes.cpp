@@ -111,7 +111,8 @@ Value Machine::attribute(Value Base, StringRef Name) {
   if (const Tensor *T = Triton ? nullptr : asTensor(Base))
     return tensorAttribute(*T, Name);
   // torch.device("cpu") is followed as its name.
-  if (const auto *Device = Base.get<MappedText>(); Device && Device->text() == "cpu" && Name == "type")
+  if (const auto *Device = Base.get<MappedText>();
+      Device && Device->text() == "cpu" && Name == "type")
     return Base;
   if (const auto *Library = Base.get<External>()) {
     if (Library->Name == "%device" && Name == "type")

@@ -136,8 +136,7 @@ bool Machine::checkBinding(const Closure &Function, const Arguments &Args) {
     return Complain(format("takes {0} arguments and is given {1}",
                            Parameters.size(), Args.Positional.size()));
   for (auto [Parameter, Given] : llvm::zip(Parameters, Args.Positional))
-    if (StringRef Type =
-            refusedType(Given, Parameter->binding());
+    if (StringRef Type = refusedType(Given, Parameter->binding());
         !Type.empty())
       return Complain(format("is given {0} for '{1}'", Type,
                              StringRef(Parameter->Name).split('#').first));
@@ -362,7 +361,10 @@ Value Machine::callInherited(Object &Self, StringRef Name,
             : withFirst(make<Object>(Object::Scope, "%autograd"), Args));
   if (Key && isAnyOf(Name, {"register_buffer", "register_parameter",
                             "add_module", "register_module", "__setattr__"})) {
-    setAttribute(&Self, Key->text(), Args.get(1, Name == "register_buffer" ? "tensor" : Name == "register_parameter" ? "param" : "module"));
+    setAttribute(&Self, Key->text(),
+                 Args.get(1, Name == "register_buffer"      ? "tensor"
+                             : Name == "register_parameter" ? "param"
+                                                            : "module"));
     return None();
   }
   if (Name == "get" && Key)

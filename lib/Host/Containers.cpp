@@ -169,7 +169,8 @@ void Machine::setIndex(Value Base, Value Key, Value New) {
   if (const Tuple *Held = contents(Base)) {
     Values Items = Held->Items;
     if (isDictionary(Base)) {
-      // Keys that cannot be told apart share an entry, in the first one's place.
+      // Keys that cannot be told apart share an entry, in the first one's
+      // place.
       size_t Seen = 0, Place = Items.size();
       llvm::erase_if(Items, [&](Value Entry) {
         std::optional<bool> Same = equal(part(Entry, 0), Key);
@@ -311,11 +312,13 @@ Machine::Modelled Machine::callContainerFunction(StringRef Name,
     constexpr size_t MaxCompared = 256;
     Values Distinct;
     for (Value Item : *Items) {
-      if (llvm::any_of(Distinct, [&](Value V) { return equal(V, Item) == true; }))
+      if (llvm::any_of(Distinct,
+                       [&](Value V) { return equal(V, Item) == true; }))
         continue;
       // Two that may be equal leave its length open.
       if (Distinct.size() == MaxCompared ||
-          llvm::any_of(Distinct, [&](Value V) { return !equal(V, Item).has_value(); }))
+          llvm::any_of(Distinct,
+                       [&](Value V) { return !equal(V, Item).has_value(); }))
         return escape(Args);
       Distinct.push_back(Item);
     }

@@ -164,9 +164,9 @@ void Machine::callRepeatedly(Value Callee, Value Model,
       Forward, Input.Trial && Function
                    ? trialArguments(*Function, Bound, /*TakesTensors=*/true)
                    : Given);
-  if (ArrayRef<const Node *> Parameters =
-          Bound && Function ? Function->Code->parameters()
-                            : ArrayRef<const Node *>();
+  if (ArrayRef<const Node *> Parameters = Bound && Function
+                                              ? Function->Code->parameters()
+                                              : ArrayRef<const Node *>();
       !Parameters.empty() && Parameters.size() <= Inputs.Positional.size() &&
       llvm::none_of(Parameters, [](const Node *P) {
         return P->binding() == RestPositional;

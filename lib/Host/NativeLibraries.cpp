@@ -66,9 +66,11 @@ Machine::Modelled Machine::callCudaRuntime(StringRef Name,
                             Configured ? Unknown() : Args.get(5)};
     escape(Callee.get<Kernel>() || Callee.get<Choice>() ? None() : Callee);
     // What follows the array of arguments may be left to its default.
-    ArrayRef<Value> Rest = ArrayRef(Args.Positional).drop_front(
-        std::min<size_t>(Configured ? 2 : 3, Args.Positional.size()));
-    launch(Callee, Configuration, Name == "cudaLaunchKernelEx" ? Rest : Rest.take_front());
+    ArrayRef<Value> Rest = ArrayRef(Args.Positional)
+                               .drop_front(std::min<size_t>(
+                                   Configured ? 2 : 3, Args.Positional.size()));
+    launch(Callee, Configuration,
+           Name == "cudaLaunchKernelEx" ? Rest : Rest.take_front());
   } else if (!Name.starts_with("cudaOccupancy") &&
              !Name.starts_with("cudaFunc") && !Name.starts_with("cudaFree")) {
     return std::nullopt;

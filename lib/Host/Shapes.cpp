@@ -137,9 +137,7 @@ public:
 
   MaybeShape reduction(size_t KeepAt) const {
     Value Given = Args.get(1, "dim");
-    MaybeInt Keeps = Args.get(KeepAt, "keepdim",
-                              false)
-                         .integer();
+    MaybeInt Keeps = Args.get(KeepAt, "keepdim", false).integer();
     // std and var take a flag in the place of the axes.
     if (!Input || !Keeps || Given.is<bool>())
       return std::nullopt;
@@ -160,9 +158,7 @@ public:
     MaybeShape Sizes =
         Parts && !Parts->empty() ? Q.SizesOf(Parts->front()) : std::nullopt;
     std::optional<size_t> Axis =
-        Sizes ? axisOf(Args.get(1, "dim",
-                              int64_t(0)),
-                     Sizes->size() + Stacks)
+        Sizes ? axisOf(Args.get(1, "dim", int64_t(0)), Sizes->size() + Stacks)
               : std::nullopt;
     if (!Axis)
       return std::nullopt;
@@ -324,9 +320,9 @@ private:
 
   MaybeShape flatten() const {
     std::optional<size_t> First = axisOf(Args.get(1, "start_dim", int64_t(0)),
-                                       Input->size()),
+                                         Input->size()),
                           Last = axisOf(Args.get(2, "end_dim", int64_t(-1)),
-                                      Input->size());
+                                        Input->size());
     if (!First || !Last || *First > *Last)
       return std::nullopt;
     ArrayRef<MaybeInt> All = *Input;
@@ -415,16 +411,19 @@ std::optional<ResultShape> shapeOfOperator(StringRef Name,
       return std::nullopt;
     Name = "maximum";
   }
-  if (isAnyOf(Name, {"+",          "-",     "*",         "/",         "**",
-                     "//",         "%",     "<",         "<=",        ">",
-                     ">=",         "==",        "&",         "|",
-                     "^",          "add",   "sub",       "subtract",  "mul",
-                     "multiply",   "div",   "divide",    "pow",       "maximum",
-                     "minimum",    "clamp", "clamp_min", "clamp_max", "clip",
-                     "masked_fill"}) ||
+  if (isAnyOf(Name,
+              {"+",     "-",         "*",         "/",       "**",
+               "//",    "%",         "<",         "<=",      ">",
+               ">=",    "==",        "&",         "|",       "^",
+               "add",   "sub",       "subtract",  "mul",     "multiply",
+               "div",   "divide",    "pow",       "maximum", "minimum",
+               "clamp", "clamp_min", "clamp_max", "clip",    "masked_fill"}) ||
       (Name == "where" && Args.all().size() == 3))
-    return ResultShape{Of.elementwise(), Name.starts_with("cl") &&
-        llvm::none_of(Args.rest().all(), [](Value V) { return V.get<Tensor>(); })};
+    return ResultShape{Of.elementwise(),
+                       Name.starts_with("cl") &&
+                           llvm::none_of(Args.rest().all(), [](Value V) {
+                             return V.get<Tensor>();
+                           })};
   return std::nullopt;
 }
 

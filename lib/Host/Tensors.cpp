@@ -13,8 +13,10 @@ StringRef dtypeNamed(StringRef Name) {
   if (!Name.consume_front("torch."))
     return "";
   if (Name.starts_with("float8") ||
-      isAnyOf(Name, {"bool", "uint8", "uint16", "uint32", "uint64", "int8", "int16", "int32", "int64",
-                     "float16", "bfloat16", "float32", "float64", "complex32", "complex64", "complex128"}))
+      isAnyOf(Name,
+              {"bool", "uint8", "uint16", "uint32", "uint64", "int8", "int16",
+               "int32", "int64", "float16", "bfloat16", "float32", "float64",
+               "complex32", "complex64", "complex128"}))
     return Name;
   return llvm::StringSwitch<StringRef>(Name)
       .Case("byte", "uint8")
@@ -264,7 +266,8 @@ Machine::Modelled Machine::viewTensor(const Tensor &T, StringRef Name,
                                "view_as_real", "view_as_complex"});
   Tensor Unshaped = {
       {.Storage = T.Storage, .DType = T.DType}, T.Data, T.IsWhole && Covers};
-  if (Name == "narrow" && Args.get(0, "dim").integer() == 0 && Args.get(1, "start").integer().value_or(0) >= 0)
+  if (Name == "narrow" && Args.get(0, "dim").integer() == 0 &&
+      Args.get(1, "start").integer().value_or(0) >= 0)
     return sliceTensor(
         T, Args.get(1, "start"),
         binary("+", Args.get(1, "start"), Args.get(2, "length")));
@@ -290,7 +293,10 @@ Machine::Modelled Machine::viewTensor(const Tensor &T, StringRef Name,
     return make<Tensor>(Unshaped);
   if (isAnyOf(Name, {"view", "reshape"})) {
     MaybeInt Total = View.Sizes ? product(*View.Sizes) : std::nullopt;
-    View.Sizes = toShape(Args.Positional.empty() ? Args.get(0, Name == "view" ? "size" : "shape", Unknown()) : tuple(Args.Positional));
+    View.Sizes =
+        toShape(Args.Positional.empty()
+                    ? Args.get(0, Name == "view" ? "size" : "shape", Unknown())
+                    : tuple(Args.Positional));
     if (View.Sizes)
       if (auto Free = llvm::find(*View.Sizes, -1); Free != View.Sizes->end())
         *Free = binary("//", Total, unary("-", product(*View.Sizes))).integer();

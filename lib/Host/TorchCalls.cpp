@@ -165,8 +165,9 @@ Value Machine::convertTensor(const Tensor &T, StringRef Name,
       Result.DType == T.DType && residenceOf(&T) == Residence::Device)
     Result = layoutOf(T);
   recordOperator(Name, {{&T}}, Result);
-  bool Narrows = isNarrow(Result.DType) &&
-                 (!isNarrow(T.DType) || elementBits(Result.DType) < elementBits(T.DType));
+  bool Narrows =
+      isNarrow(Result.DType) &&
+      (!isNarrow(T.DType) || elementBits(Result.DType) < elementBits(T.DType));
   // Rounded values in a byte are quantised; a mask or an index is not.
   Narrows |= StringRef(Result.DType).ends_with("int8") && T.Data->content() &&
              isRounded(*T.Data->content());
@@ -188,7 +189,8 @@ Value Machine::convertTensor(const Tensor &T, StringRef Name,
                  ? In
                  : Residence::Unknown);
     if (Storage *From = storageOf(T), *To = storageOf(Result);
-        From && To && (Result.DType == T.DType || elementBits(Result.DType) >= 32) &&
+        From && To &&
+        (Result.DType == T.DType || elementBits(Result.DType) >= 32) &&
         From->Most <= INT32_MAX)
       std::tie(To->Least, To->Most) = std::tie(From->Least, From->Most);
   }
@@ -202,7 +204,8 @@ static std::optional<Arguments> withTorchKeywords(const Arguments &Args) {
     if (isAnyOf(Keyword.first, {"axis", "keepdims"})) {
       if (!Renamed)
         Renamed = Args;
-      Renamed->Keywords[Place].first = Keyword.first == "axis" ? "dim" : "keepdim";
+      Renamed->Keywords[Place].first =
+          Keyword.first == "axis" ? "dim" : "keepdim";
     }
   return Renamed;
 }
@@ -243,7 +246,8 @@ Value Machine::callTensorMethod(const Tensor &T, StringRef Name,
   if (!Name.ends_with("_") || Name.starts_with("__"))
     return callTorch(Name == "numpy" ? "cpu" : Name, All);
   bool Reshapes = Name.contains("squeeze") || Name.starts_with("resize") ||
-                  isAnyOf(Name, {"t_", "transpose_", "swapaxes_", "swapdims_", "as_strided_"});
+                  isAnyOf(Name, {"t_", "transpose_", "swapaxes_", "swapdims_",
+                                 "as_strided_"});
   if (T.Storage && (Reshapes || Name == "set_"))
     Reshaped.insert(*T.Storage);
   if (Reshapes)
@@ -278,7 +282,8 @@ Machine::Modelled Machine::makeTensor(StringRef Name, const Arguments &Args) {
     return std::nullopt;
   // In C++ the sizes are one argument and the options the next.
   Value Given = Args.get(0, "size");
-  bool Spread = !inNativeCode() && Maker != "full" && !Args.Positional.empty() && !items(Given) &&
+  bool Spread = !inNativeCode() && Maker != "full" &&
+                !Args.Positional.empty() && !items(Given) &&
                 !Args.Positional.back().get<External>();
   std::optional<Shape> Sizes =
       Like                  ? (First ? sizesOf(*First) : std::nullopt)
@@ -391,7 +396,8 @@ Value Machine::callTorch(StringRef Name, const Arguments &Args) {
     return Unknown();
   if (Name == "device") {
     const auto *Type = Args.get(0, "type").get<MappedText>();
-    return Type && Type->text() == "cpu" ? Args.get(0, "type") : external("%device");
+    return Type && Type->text() == "cpu" ? Args.get(0, "type")
+                                         : external("%device");
   }
   for (StringRef Prefix : {"nn.functional.", "Tensor.", "_C._nn.", "native."})
     Name.consume_front(Prefix);

@@ -62,8 +62,8 @@ std::optional<Launch> Machine::recordConfiguration(const Kernel &Callee,
     for (const auto &[Name, Given] : Args.Keywords)
       Entries.push_back(tuple({text(Name), Given}));
     if (Callee.Code)
-      for (auto [Parameter, Given] : llvm::zip(
-               Callee.Code->Code->parameters(), Args.Positional))
+      for (auto [Parameter, Given] :
+           llvm::zip(Callee.Code->Code->parameters(), Args.Positional))
         Entries.push_back(tuple({text(Parameter->Name), Given}));
     return list(tuple(std::move(Entries)), List::Dictionary);
   };

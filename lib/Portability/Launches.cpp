@@ -42,7 +42,8 @@ public:
   PlannedRun run(const Launch &L) {
     constexpr int64_t AmpleSharedBytes = 1 << 17, Lanes = 32;
     bool IsFlat = !readsRegister(*Of, "tid.y");
-    int64_t Threads = std::min<int64_t>(launchBound(*Of->Code).value_or(With.Threads), With.Threads);
+    int64_t Threads = std::min<int64_t>(
+        launchBound(*Of->Code).value_or(With.Threads), With.Threads);
     Out.GuessesBlock = !L.Block.X || !L.Block.Y || !L.Block.Z;
     Out.Run.Block = {
         L.Block.X.value_or(IsFlat ? Threads : Lanes),

@@ -14,9 +14,9 @@ using host::Node;
 using host::Op;
 
 std::vector<const Launch *> Version::launches() const {
-  return In->Host->Events.Launches | ranges::views::filter([&](const Launch &L) {
-           return L.KernelIndex == Index;
-         }) |
+  return In->Host->Events.Launches |
+         ranges::views::filter(
+             [&](const Launch &L) { return L.KernelIndex == Index; }) |
          ranges::views::addressof | ranges::to_vector;
 }
 

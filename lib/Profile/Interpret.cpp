@@ -90,9 +90,7 @@ void interpretProfile(Result &R, const MetricTable &Table) {
   scoreAgainstFloor(P, R.Run->Seen.Timed);
   P.Ranked = advise(R);
 
-  std::erase_if(R.Findings, [](const Finding &F) {
-    return F.isOf("perf-");
-  });
+  std::erase_if(R.Findings, [](const Finding &F) { return F.isOf("perf-"); });
   auto Rest = std::stable_partition(R.Findings.begin(), R.Findings.end(),
                                     std::mem_fn(&Finding::isError));
   R.Findings.insert(Rest, P.Ranked.begin(), P.Ranked.end());

@@ -239,9 +239,7 @@ Expr Walker::call(const CallBase &Call) {
       }
   } else if (!isa<AssumeInst>(Call) && !Call.isLifetimeStartOrEnd() &&
              !isa<NoAliasScopeDeclInst>(Call) &&
-             !is_contained(
-                 {"vprintf", "__assertfail", "llvm.trap"},
-                 Name)) {
+             !is_contained({"vprintf", "__assertfail", "llvm.trap"}, Name)) {
     unmodelled(Name.empty() ? "a call through a pointer"
                             : format("the call of '{0}'", demangle(Name)));
   }

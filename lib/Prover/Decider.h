@@ -9,7 +9,8 @@
 namespace kassay::prover {
 
 /// What the launches of one submission share. Nothing in it is a time, so an
-/// answer is the same on every machine, unless the solver's backstop of a second is met.
+/// answer is the same on every machine, unless the solver's backstop of a
+/// second is met.
 struct Budget {
   Solver Engine;
   /// What the solver has left.

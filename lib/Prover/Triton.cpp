@@ -54,8 +54,7 @@ TritonBlock TritonWalker::invoke(const host::Node &Function,
   llvm::SaveAndRestore Scope(Names, {});
   llvm::SaveAndRestore Results(Returns, {});
   llvm::SaveAndRestore Entry(Guard);
-  for (auto [Position, Parameter] :
-       llvm::enumerate(Function.parameters())) {
+  for (auto [Position, Parameter] : llvm::enumerate(Function.parameters())) {
     bool IsGiven = Position < Args.Positional.size() ||
                    Args.Keywords.contains(Parameter->Name);
     Names[Parameter->Name] = IsGiven ? Args.get(Position, Parameter->Name)

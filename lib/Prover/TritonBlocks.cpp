@@ -272,7 +272,8 @@ TritonBlock TritonWalker::callLanguage(StringRef Name, const Arguments &Args) {
             .Items = {HasStart ? First : literal(0), HasStart ? Second : First,
                       Step.Kind == Block::None ? literal(1) : Step}};
   }
-  if (Name == host::SliceName && llvm::all_of(Args.Positional, [](const Block &Bound) {
+  if (Name == host::SliceName &&
+      llvm::all_of(Args.Positional, [](const Block &Bound) {
         return Bound.Kind == Block::None;
       }))
     return {.Kind = Block::Entity, .Name = Name.str()};

@@ -166,8 +166,8 @@ void printRun(raw_ostream &OS, const Result &R) {
                Outcome.Cause->RetryMayHelp ? "may help" : "will not help"));
   printRow(OS, "run",
            format("{0}, {1} protocol, {2} policy, seed {3}",
-                  Run.Device.shownName(),
-                  spell(Run.Under), spell(R.Rules), Run.Seed));
+                  Run.Device.shownName(), spell(Run.Under), spell(R.Rules),
+                  Run.Seed));
   if (Run.Emulated && !Run.Operator)
     printEmulation(OS, *Run.Emulated);
   if (Run.Operator)

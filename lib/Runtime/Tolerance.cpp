@@ -7,8 +7,8 @@ namespace kassay {
 
 double protocolTolerance(const Tensor &Output, Precision Cast,
                          std::optional<double> Chosen) {
-  bool Narrow = isNarrow(Output.DType) ||
-                Cast == Precision::FP16 || Cast == Precision::BF16;
+  bool Narrow = isNarrow(Output.DType) || Cast == Precision::FP16 ||
+                Cast == Precision::BF16;
   return isFloating(Output) ? Chosen.value_or(Narrow ? 1e-2 : 1e-4) : 0;
 }
 

@@ -52,7 +52,9 @@ MemoryObject describeObject(const Value &Base, const DataLayout &Layout) {
 
 std::optional<unsigned> launchBound(const Function &Kernel) {
   unsigned Most = 0;
-  if (Kernel.getFnAttribute("nvvm.maxntid").getValueAsString().getAsInteger(10, Most))
+  if (Kernel.getFnAttribute("nvvm.maxntid")
+          .getValueAsString()
+          .getAsInteger(10, Most))
     return std::nullopt;
   return Most;
 }

@@ -108,7 +108,8 @@ Error writeFile(StringRef Path, StringRef Contents) {
 static bool isWrittenInPlace(StringRef Path) {
   fs::file_status Status;
   return !fs::status(Path, Status, /*follow=*/false) &&
-         (!fs::is_regular_file(Status) || !fs::can_write(parentPath(absolutePath(Path))));
+         (!fs::is_regular_file(Status) ||
+          !fs::can_write(parentPath(absolutePath(Path))));
 }
 
 Error writeOutput(StringRef Path, StringRef Contents) {
@@ -122,7 +123,8 @@ Error writeOutput(StringRef Path, StringRef Contents) {
     EC = OS.error();
     OS.clear_error();
   }
-  return EC ? fail("cannot write {0}: {1}", Path, EC.message()) : Error::success();
+  return EC ? fail("cannot write {0}: {1}", Path, EC.message())
+            : Error::success();
 }
 
 Error makeFolders(StringRef Path) {

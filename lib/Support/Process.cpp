@@ -131,8 +131,11 @@ bool isKeptVariable(StringRef Name, ArrayRef<std::string> Also) {
                                                  "KASSAY_",
                                                  "XDG_CACHE_HOME=",
                                                  "THUNDERKITTENS_ROOT="};
-  auto Begins = [Entry = Name.str() + "="](StringRef Prefix) { return Entry.starts_with(Prefix); };
-  return !namesSecret(Name) && (llvm::any_of(Kept, Begins) || llvm::any_of(Also, Begins));
+  auto Begins = [Entry = Name.str() + "="](StringRef Prefix) {
+    return Entry.starts_with(Prefix);
+  };
+  return !namesSecret(Name) &&
+         (llvm::any_of(Kept, Begins) || llvm::any_of(Also, Begins));
 }
 
 std::vector<std::string> cleanEnvironment(ArrayRef<std::string> Also) {

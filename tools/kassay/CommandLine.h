@@ -180,9 +180,10 @@ struct CommandLine {
       "baseline", Evaluating, "What the speedup is measured against");
   cl::opt<Compiler> Builder =
       option<Compiler>("compiler", Evaluating, "What builds extensions");
-  cl::opt<unsigned> Trials = option<unsigned>(
-      "trials", Evaluating,
-      "Calls on the declared inputs (default: 3; 5 under kernelbench; 2 for an operator)");
+  cl::opt<unsigned> Trials =
+      option<unsigned>("trials", Evaluating,
+                       "Calls on the declared inputs (default: 3; 5 under "
+                       "kernelbench; 2 for an operator)");
   cl::opt<double> Tolerance = option<double>(
       "tolerance", Running, "The protocol's figure (default: by precision)");
   cl::opt<uint64_t> Seed =

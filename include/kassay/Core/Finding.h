@@ -52,7 +52,9 @@ struct Finding {
 
   bool isError() const { return Level == Severity::Error; }
   /// \p Family is such as "memory-".
-  bool isOf(llvm::StringRef Family) const { return llvm::StringRef(Check).starts_with(Family); }
+  bool isOf(llvm::StringRef Family) const {
+    return llvm::StringRef(Check).starts_with(Family);
+  }
   void fields(auto &F) {
     F("check", Check);
     F("severity", Level);
@@ -62,7 +64,9 @@ struct Finding {
   }
 };
 
-inline bool isMemoryError(const Finding &F) { return F.isError() && F.isOf("memory-"); }
+inline bool isMemoryError(const Finding &F) {
+  return F.isError() && F.isOf("memory-");
+}
 
 /// Whether the check is one of those that the lint policy turns off.
 inline bool judgesConduct(llvm::StringRef Check) {

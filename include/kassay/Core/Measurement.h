@@ -77,7 +77,8 @@ constexpr auto names(Owner) {
 }
 
 /// The names of the copies that cross the bus.
-inline constexpr const char *CopyToDevice = "copy to the device", *CopyToHost = "copy to the host";
+inline constexpr const char *CopyToDevice = "copy to the device",
+                            *CopyToHost = "copy to the host";
 
 enum class ActivityKind { Kernel, Copy, Fill };
 constexpr auto names(ActivityKind) {

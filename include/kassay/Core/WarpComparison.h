@@ -4,8 +4,8 @@
 #ifndef KASSAY_CORE_WARPCOMPARISON_H
 #define KASSAY_CORE_WARPCOMPARISON_H
 
-#include "kassay/Core/Trace.h"
 #include "kassay/Core/EmulatorContract.h"
+#include "kassay/Core/Trace.h"
 
 namespace kassay::emulator {
 

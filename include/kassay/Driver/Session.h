@@ -79,7 +79,8 @@ struct Session {
   /// \p Environment shows.
   Expected<DeviceInfo> probeGpu(std::vector<std::string> Environment) const;
   /// That GPU, or else the CPU, unless \p Name asks for the GPU.
-  Expected<DeviceInfo> findDevice(StringRef Name, std::vector<std::string> Environment) const;
+  Expected<DeviceInfo> findDevice(StringRef Name,
+                                  std::vector<std::string> Environment) const;
   Expected<SandboxLayers> probeSandbox() const;
 
   /// Returns the end of what it printed, however it ended.

@@ -114,9 +114,13 @@ struct Node {
   Literal Payload;
 
   /// Of a function.
-  ArrayRef<const Node *> parameters() const { return ArrayRef(Kids).drop_front(); }
+  ArrayRef<const Node *> parameters() const {
+    return ArrayRef(Kids).drop_front();
+  }
   /// Of a parameter.
-  ParameterKind binding() const { return ParameterKind(std::get<int64_t>(Payload)); }
+  ParameterKind binding() const {
+    return ParameterKind(std::get<int64_t>(Payload));
+  }
 };
 
 /// Owns nodes, which never move.

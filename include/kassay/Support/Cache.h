@@ -20,8 +20,7 @@ class Cache {
 public:
   /// $KASSAY_CACHE, or `kassay` in the user's cache folder.
   static std::string defaultDirectory();
-  explicit Cache(std::string Directory)
-      : Directory(std::move(Directory)) {}
+  explicit Cache(std::string Directory) : Directory(std::move(Directory)) {}
 
   const std::string &directory() const { return Directory; }
   /// Makes its folder, if need be.

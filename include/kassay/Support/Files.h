@@ -66,7 +66,8 @@ Error makeFolders(StringRef Path);
 Expected<std::vector<std::string>> listFolder(StringRef Folder);
 /// The same, and none if it cannot be listed.
 inline std::vector<std::string> namesIn(StringRef Folder) {
-  return llvm::expectedToOptional(listFolder(Folder)).value_or(std::vector<std::string>());
+  return llvm::expectedToOptional(listFolder(Folder))
+      .value_or(std::vector<std::string>());
 }
 
 /// Unlike LLVM's, it never follows a link, which a sandbox may have planted.

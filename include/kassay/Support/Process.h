@@ -70,7 +70,8 @@ private:
 };
 
 std::vector<std::string> wholeEnvironment();
-/// Whether Python, torch or CUDA needs it, and it cannot hold a secret. \p Also has further prefixes of names.
+/// Whether Python, torch or CUDA needs it, and it cannot hold a secret. \p Also
+/// has further prefixes of names.
 bool isKeptVariable(StringRef Name, ArrayRef<std::string> Also = {});
 /// Those variables.
 std::vector<std::string> cleanEnvironment(ArrayRef<std::string> Also = {});

@@ -5,11 +5,8 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
-from torch.utils import _pytree
 
-from kassay import dispatch
-
-from kassay import precision
+from kassay import dispatch, precision
 
 _PRODUCTS = ("mm", "bmm", "addmm", "baddbmm", "mv", "addmv")
 

@@ -15,9 +15,7 @@ from typing import Any
 import torch
 from torch.utils import _pytree
 
-from kassay import dispatch
-
-from kassay import construction, failures, models, products, sources, trees
+from kassay import construction, dispatch, failures, models, products, sources, trees
 
 #: Skipping an operator takes a second of imports, so small problems skip none.
 _SMALL_AT_FIRST, _SMALL = 1 << 21, 1 << 14
@@ -69,7 +67,11 @@ class _Rehearsing(dispatch.Mode):
         meta_args, meta_kwargs = _pytree.tree_map(_on_meta, (args, kwargs))
         if any(parameter.name == "device" for parameter in func._schema.arguments):
             meta_kwargs["device"] = torch.device("meta")
-        pairs = zip(dispatch.tensors((meta_args, meta_kwargs)), dispatch.tensors((args, kwargs)), strict=True)
+        pairs = zip(
+            dispatch.tensors((meta_args, meta_kwargs)),
+            dispatch.tensors((args, kwargs)),
+            strict=True,
+        )
         originals = {id(twin): tensor for twin, tensor in pairs}
         try:
             result = func(*meta_args, **meta_kwargs)

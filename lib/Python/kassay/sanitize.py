@@ -23,7 +23,9 @@ def main() -> None:
     replies = iter(job["replies"])
 
     def build(request: str) -> str:
-        return request and json.dumps(next(replies, {"library": None, "errors": None, "with_lines": False}))
+        return request and json.dumps(
+            next(replies, {"library": None, "errors": None, "with_lines": False})
+        )
 
     problem = models.load(json.dumps(job["problem"]))
     model = problem.submission(json.dumps(job["how"]), json.dumps(job["submission"]), build)

@@ -129,8 +129,8 @@ private:
       return Result;
     WantsWhole = double(Native.Work) / Few * double(Blocks) < GridWork;
     // The last block is at work, and has not got to the end of the output.
-    if (!WantsWhole && Request.EndsWithGrid && !Native.Written.empty() && !Ported.Written.empty() &&
-        !launch(Request.Ported, 1).Written.empty()) {
+    if (!WantsWhole && Request.EndsWithGrid && !Native.Written.empty() &&
+        !Ported.Written.empty() && !launch(Request.Ported, 1).Written.empty()) {
       auto [Buffer, Element] = Native.Written.rbegin()->first;
       if (auto Reached = Ported.Written.rbegin()->first;
           Reached.first == Buffer && Reached.second < Element)

@@ -206,9 +206,8 @@ KASSAY_EXPORT void kassayRegisterKernel(const void *Stub, const char *Info,
                                         void (*Resume)(void *),
                                         char *const *Addresses) {
   std::scoped_lock Guard(Emulator::get().Lock);
-  Emulator::get().Kernels[Stub] = {
-      cantFail(decodeText<KernelInfo>(Info)), Start, Resume,
-      Addresses};
+  Emulator::get().Kernels[Stub] = {cantFail(decodeText<KernelInfo>(Info)),
+                                   Start, Resume, Addresses};
 }
 
 KASSAY_EXPORT void kassayRegisterVariable(const void *Symbol, char *Data,

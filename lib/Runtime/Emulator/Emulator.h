@@ -6,8 +6,8 @@
 #define KASSAY_LIB_RUNTIME_EMULATOR_EMULATOR_H
 
 #include "kassay/Core/Emulation.h"
-#include "kassay/Device/Device.h"
 #include "kassay/Core/EmulatorContract.h"
+#include "kassay/Device/Device.h"
 #include "kassay/Runtime/Framework.h"
 #include "llvm/ADT/DenseMap.h"
 #include <cuda_runtime_api.h>

@@ -166,10 +166,10 @@ KASSAY_EXPORT uint64_t kassayConvert(Number To, Number From, Rounding Mode,
     return isInteger(To) ? writeInteger(To, Value) : writeFloat(To, Value);
   }
   unsigned Spare = 64 - 8 * bytesOf(From);
-  uint64_t Extended =
-      isSignedInteger(From) ? int64_t(Bits << Spare) >> Spare : Bits << Spare >> Spare;
-  long double Value =
-      isSignedInteger(From) ? (long double)int64_t(Extended) : (long double)Extended;
+  uint64_t Extended = isSignedInteger(From) ? int64_t(Bits << Spare) >> Spare
+                                            : Bits << Spare >> Spare;
+  long double Value = isSignedInteger(From) ? (long double)int64_t(Extended)
+                                            : (long double)Extended;
   if (!isInteger(To))
     return writeFloat(To, Value);
   return Modifiers & Saturate ? writeInteger(To, Value) : Extended;

@@ -8,8 +8,10 @@
 
 namespace kassay::emulator {
 
-extern "C" KASSAY_EXPORT uint64_t kassayConvert(Number To, Number From, Rounding Mode,
-                                     uint32_t Modifiers, uint64_t Bits);
+extern "C" KASSAY_EXPORT uint64_t kassayConvert(Number To, Number From,
+                                                Rounding Mode,
+                                                uint32_t Modifiers,
+                                                uint64_t Bits);
 
 } // namespace kassay::emulator
 

@@ -124,9 +124,10 @@ private:
     ProblemOptions Sized = Assigned;
     Sized.Overrides = Request.Overrides;
     startRecordingLaunches(/*WithArguments=*/false);
-    KASSAY_LET(Seen, decodeText<Rehearsal>(Run.Torch.rehearse(
-            printJSON(encode(Sized)), printJSON(encode(Construction())),
-            Kassay ? printJSON(encode(Job.Submission)) : "", builder())));
+    KASSAY_LET(
+        Seen, decodeText<Rehearsal>(Run.Torch.rehearse(
+                  printJSON(encode(Sized)), printJSON(encode(Construction())),
+                  Kassay ? printJSON(encode(Job.Submission)) : "", builder())));
     Error Fault = Run.Dev->synchronize();
     if (FailureKind Kind = kindOf(Fault);
         Fault && (!Seen.Failure || Kind != FailureKind::Exception)) {

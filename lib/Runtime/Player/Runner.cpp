@@ -122,7 +122,9 @@ Expected<Call::Answer> Runner::call() {
   KASSAY_TRY(Dev->mark(Marker::Call));
   KASSAY_LET(Milliseconds, Dev->timeToCompletion([&]() -> Error {
     if (Zones) {
-      return decodeText<std::vector<GuardedTensor>>(Subject->callGuarded(*Zones)).moveInto(Guarded);
+      return decodeText<std::vector<GuardedTensor>>(
+                 Subject->callGuarded(*Zones))
+          .moveInto(Guarded);
     }
     Subject->call();
     return Error::success();
@@ -158,8 +160,7 @@ Expected<Describe::Answer> Runner::describe() {
   if (Zones) {
     std::vector<Extent> Known;
     for (const GuardedTensor &T : Guarded)
-      Known.push_back({reinterpret_cast<char *>(T.Address),
-                       T.Bytes});
+      Known.push_back({reinterpret_cast<char *>(T.Address), T.Bytes});
     for (const Tensor &T :
          llvm::concat<Tensor>(Subject->state(), Subject->attributes()))
       Known.push_back({T.Storage, T.StorageBytes});

@@ -159,8 +159,7 @@ void Dealer::examine(Play &Result, const Seat &Player, bool HasZones) {
   try {
     Result.Outputs = M.Source.canonical(Result.Outputs);
   } catch (const Raised &Exception) {
-    if (&Player == &M.Reference ||
-        isOutOfMemory(Exception))
+    if (&Player == &M.Reference || isOutOfMemory(Exception))
       throw;
     Result.Misfit = {Mismatch::Values,
                      "its output makes no sense: " + Exception.Message};

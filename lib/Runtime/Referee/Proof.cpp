@@ -91,8 +91,9 @@ private:
     Bounds Allowed = Judge.bounds(R, Output);
     for (uint64_t Serial : Segments.take_back(MaxSegments)) {
       KASSAY_LET(Memory, M.Submission.segment(M.Dev, Serial));
-      for (uint64_t Place : M.math().search({Memory->data(), Memory->size()},
-                                            TensorAlignment, Want, Allowed.Each)) {
+      for (uint64_t Place :
+           M.math().search({Memory->data(), Memory->size()}, TensorAlignment,
+                           Want, Allowed.Each)) {
         Tensor Candidate = Want;
         Candidate.Storage = Memory->data() + Place;
         Candidate.StorageBytes = Memory->size() - Place;

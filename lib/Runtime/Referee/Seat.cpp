@@ -47,8 +47,8 @@ Expected<Started> Seat::awaitStart() {
 
 Error Seat::explain(Error Cause) {
   std::optional<ChannelError::Cause> Why;
-  std::string Other = toString(handleErrors(std::move(Cause),
-                       [&](const ChannelError &E) { Why = E.Why; }));
+  std::string Other = toString(handleErrors(
+      std::move(Cause), [&](const ChannelError &E) { Why = E.Why; }));
   Verdict Outcome = Verdict::RuntimeError;
   std::string What;
   bool IsOverLimit = false;

@@ -161,8 +161,8 @@ template <typename Function> auto catching(Function Step) -> decltype(Step()) {
   try {
     return Step();
   } catch (const Raised &Exception) {
-    return llvm::make_error<ReferenceFailure>(
-        Exception.Message, isOutOfMemory(Exception));
+    return llvm::make_error<ReferenceFailure>(Exception.Message,
+                                              isOutOfMemory(Exception));
   }
 }
 
