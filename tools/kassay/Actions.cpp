@@ -125,9 +125,6 @@ private:
                    .Layers = given(Line.Layers)};
     if (!Line.Targets.empty() && Keys.Targets.empty())
       return fail("--target names no target");
-    for (std::string &Name :
-         llvm::make_filter_range(Keys.Targets, isTargetFile))
-      Name = absolutePath(Name);
     KASSAY_TRY(addPaths(Line.IncludeRoots, Keys.IncludeRoots));
     KASSAY_TRY(reduceFlags(Line.Flags, {"."}).moveInto(Keys.Flags));
     return Keys;
