@@ -26,9 +26,9 @@ Expr Walker::specialRegister(StringRef Name) {
     if (Register == Spelling && Axis.size() == 1 && Axis[0] >= 'x' &&
         Axis[0] <= 'z')
       return (*Source)[Axis[0] - 'x'];
-  return Name == "laneid"     ? Out.lane()
-         : Name == "warpsize" ? number(Out.WarpSize)
-                              : Expr();
+  return Name == "laneid"                          ? Out.lane()
+         : Name == "warpsize" || Name == "WARP_SZ" ? number(Out.WarpSize)
+                                                   : Expr();
 }
 
 /// Those of libdevice, and LLVM's of the same meaning.
@@ -222,6 +222,10 @@ Expr Walker::call(const CallBase &Call) {
       unmodelled(format("the intrinsic '{0}'", Name));
   } else if (Name.starts_with("llvm.expect")) {
     Result = value(Call.getArgOperand(0));
+  } else if (is_contained(
+                 {"__nv_norm", "__nv_normf", "__nv_rnorm", "__nv_rnormf"},
+                 Name)) {
+    unmodelled("the norm of an array");
   } else if (Name.consume_front("__nv_") ||
              (Call.doesNotAccessMemory() && Name.consume_front("llvm."))) {
     Result = integerFunction(Name.split('.').first, Call);

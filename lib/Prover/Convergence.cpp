@@ -78,24 +78,46 @@ private:
          IsSure && M.IsExact, At.Where, std::move(Message)});
   }
 
-  /// Returns whether the lanes that it names and reads are all there.
-  bool checkMask(const Meeting &At, Int Mask) {
-    if (std::optional<Valuation> Witness =
-            Oracle.find(At.Guard && !hasLane(Mask, M.lane()))) {
+  void leaveOpen(const Meeting &At, const Decision &Result) {
+    if (!Out.Races)
+      Out.Races =
+          doubtAbout(Result, At.Where,
+                     At.Mask.exists() ? "the lanes of a mask all take part"
+                                      : "all threads reach a barrier");
+  }
+
+  /// A witness of \p Fault. Where there may be one, that is a doubt.
+  std::optional<Valuation> refute(const Meeting &At, Expr Fault) {
+    Decision Result = Oracle.decide(Fault);
+    if (Result.Is == Decision::Surely)
+      return std::move(Result.Witness);
+    if (Result.Is != Decision::Never)
+      leaveOpen(At, Result);
+    return std::nullopt;
+  }
+
+  /// Returns false if it reports a lane that takes part and is not named.
+  bool checkOwnLane(const Meeting &At, Int Mask) {
+    std::optional<Valuation> Witness =
+        refute(At, At.Guard && !hasLane(Mask, M.lane()));
+    if (Witness)
       report(At, true,
              format("{0} takes part in {1}, whose mask {2:x} leaves out its "
                     "lane, {3}",
                     M.nameThread(*Witness), At.Name, uint32_t(Mask),
                     spell((*Witness)(M.lane()))));
-      return false;
-    }
+    return !Witness;
+  }
+
+  /// Returns false if it reports a lane that is read and takes no part.
+  bool checkSource(const Meeting &At, Int Mask) {
     if (!At.Source.exists() || !isUsedAsItIs(*At.By))
       return true;
     Expr Rank = M.warp() * M.WarpSize + At.Source;
     Expr IsThere = Rank < M.BlockSize[0] * M.BlockSize[1] * M.BlockSize[2] &&
                    hasLane(Mask, At.Source) && M.threadAt(Rank)(At.Guard);
     std::optional<Valuation> Witness =
-        Oracle.find(At.Guard && At.Counts && !IsThere);
+        refute(At, At.Guard && At.Counts && !IsThere);
     if (Witness)
       report(At, true,
              format("{0} gets an undefined value from {1}, since lane {2} "
@@ -110,34 +132,26 @@ private:
   Expr meetsElsewhere(const Meeting &At) {
     Exprs Guards;
     for (const Meeting &Other : M.Meetings)
-      if (Other.Name == At.Name && Other.Mask == At.Mask &&
-          Other.Where != At.Where && (Other.Guard && At.Guard).isFalse())
+      if (Other.Name == At.Name && Other.Mask == At.Mask && Other.By != At.By &&
+          (Other.Guard && At.Guard).isFalse())
         Guards.push_back(peer(At.Turns)(Other.Guard));
     return Guards.empty() ? Expr() : anyOf(Guards);
   }
 
   void check(const Meeting &At) {
     bool OfWarp = At.Mask.exists();
-    auto LeaveOpen = [&](const Decision &Result) {
-      if (!Out.Races)
-        Out.Races = doubtAbout(Result, At.Where,
-                               OfWarp ? "the lanes of a mask all take part"
-                                      : "all threads reach a barrier");
-    };
     Rewriter Other = peer(At.Turns);
     Expr Diverges = At.Guard && Other(M.Domain) && !Other(At.Guard);
     if (OfWarp) {
       Diverges = Diverges && eq(M.warp(), Other(M.warp()));
-      Expr IsNamed = hasLane(*At.Mask.constant(), Other(M.lane()));
-      if (Expr Elsewhere = meetsElsewhere(At);
-          Elsewhere.exists() && !Oracle.isImpossible(Diverges)) {
+      Int Mask = *At.Mask.constant();
+      Expr IsNamed = hasLane(Mask, Other(M.lane())),
+           Elsewhere = meetsElsewhere(At);
+      bool Splits = Elsewhere.exists() && !Oracle.isImpossible(Diverges);
+      if (!checkOwnLane(At, Mask) || Splits || !checkSource(At, Mask)) {
         WarpsConverge &= !At.Orders;
-        if (!Oracle.isImpossible(Diverges && IsNamed && !Elsewhere))
-          LeaveOpen({Decision::Perhaps});
-        return;
-      }
-      if (!checkMask(At, *At.Mask.constant())) {
-        WarpsConverge &= !At.Orders;
+        if (Splits && !Oracle.isImpossible(Diverges && IsNamed && !Elsewhere))
+          leaveOpen(At, {Decision::Perhaps});
         return;
       }
       Diverges = Diverges && IsNamed;
@@ -163,7 +177,7 @@ private:
                     M.nameThread(Result.Witness), At.Name,
                     M.nameThread(Result.Witness, Other)));
     WarpsConverge &= !OfWarp || !At.Orders;
-    LeaveOpen(Result);
+    leaveOpen(At, Result);
     // What is between which barriers is then not known.
     M.IsExact &= OfWarp;
   }

@@ -2,6 +2,8 @@
 #include "Influence.h"
 #include "llvm/ADT/StableHashing.h"
 #include "llvm/IR/Instructions.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/PatternMatch.h"
 #include <set>
 
 namespace kassay::prover {
@@ -134,6 +136,20 @@ static bool mayPrecede(Modelled &Launch, const Touch &Read, Valuation &Witness,
   });
 }
 
+/// Whether it only keeps the other bits of a word, some of which are being set.
+static bool setsBitField(const Touch &Read) {
+  using namespace llvm::PatternMatch;
+  const auto *Load = llvm::dyn_cast_or_null<llvm::LoadInst>(Read.By);
+  const llvm::Value *Word =
+      Load && Load->hasOneUse() ? Load->user_back() : nullptr;
+  if (!Word || !match(Word, m_And(m_Value(), m_ConstantInt())) ||
+      !Word->hasOneUse())
+    return false;
+  Word = Word->user_back();
+  return match(Word, m_Or(m_Value(), m_Value())) &&
+         Word->getName().starts_with("bf.set");
+}
+
 void findUninitializedReads(const Trace &Events, ArrayRef<Modelled *> Launches,
                             LaunchProof &Out) {
   Modelled &Launch = *Launches.back();
@@ -147,7 +163,8 @@ void findUninitializedReads(const Trace &Events, ArrayRef<Modelled *> Launches,
     std::optional<unsigned> Storage =
         From.Given ? From.Given->Storage : std::nullopt;
     if (M.Terms.Work.isSpent() || overwrites(Read) || Read.MayHaveWaited ||
-        Read.Offset->has(Vague | Ordered) || Reported.contains(Read.Into) ||
+        setsBitField(Read) || Read.Offset->has(Vague | Ordered) ||
+        Reported.contains(Read.Into) ||
         (From.In != MemoryObject::Shared && !startsBlank(Events, Storage)))
       continue;
     Expr Happens = surely(
@@ -167,12 +184,21 @@ void findUninitializedReads(const Trace &Events, ArrayRef<Modelled *> Launches,
       if (Found.Is != Answer::Found || !Found.Witness(Happens))
         continue;
       Int Byte = Found.Witness(Read.Offset) + (Corner % 2 ? Read.Width - 1 : 0);
+      auto MayBeWritten = [&](Int At) {
+        return mayPrecede(Launch, Read, Found.Witness, At) ||
+               (Storage &&
+                mayWrite(Events, Launches.drop_back(), *Storage,
+                         At / std::max<Int>(unitOf(M, Read, Events), 1)));
+      };
+      // The end of a struct that is copied may be padding, or a lane not used.
       if (!Written.emplace(Read.Into, Byte, M.nameBlock(Found.Witness))
                .second ||
-          mayPrecede(Launch, Read, Found.Witness, Byte) ||
-          (Storage &&
-           mayWrite(Events, Launches.drop_back(), *Storage,
-                    Byte / std::max<Int>(unitOf(M, Read, Events), 1))))
+          MayBeWritten(Byte) ||
+          (llvm::isa_and_nonnull<llvm::MemTransferInst>(Read.By) &&
+           From.In == MemoryObject::Shared &&
+           MayBeWritten(Byte == Found.Witness(Read.Offset)
+                            ? Byte + Read.Width - 1
+                            : Found.Witness(Read.Offset))))
         continue;
       Out.Violations.push_back(
           {.Kind = Hazard::UninitializedRead,

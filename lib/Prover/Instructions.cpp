@@ -133,6 +133,9 @@ Expr Walker::operation(const llvm::Operator &Op) {
     break;
   }
   StringRef Name = Instruction::getOpcodeName(Op.getOpcode());
+  if (const auto *Compare = dyn_cast<CmpInst>(&Op);
+      Compare && any_of(Op.operands(), isTooWide))
+    Name = CmpInst::getPredicateName(Compare->getPredicate());
   if (isTooWide(&Op) || any_of(Op.operands(), isTooWide))
     return Op.getOpcode() == Instruction::ShuffleVector ? unknown(valuesOf(T))
                                                         : pure(Name, Op);

@@ -4,6 +4,7 @@
 #include "Walker.h"
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace llvm;
 
@@ -59,6 +60,10 @@ void Walker::bindMember(unsigned Into, Int Offset, Type *T, StringRef Name,
   bool Fits =
       Given.Members.size() == Count ||
       (Struct && Struct->isPacked() && Given.Members.size() + 1 == Count);
+  // With bit-fields, that padding may only happen to make up the count.
+  if (Struct && Fits)
+    for (auto [Member, Part] : zip(Struct->elements(), Given.Members))
+      Fits &= !(Member->isArrayTy() && Part.Integer);
   for (uint64_t I = 0; I < std::min(Count, MaxMembers); ++I) {
     Type *Member =
         Struct ? Struct->getElementType(I) : T->getArrayElementType();
@@ -147,9 +152,10 @@ Expr Walker::recall(unsigned From, Expr Offset, Type *T, size_t Before) {
         !(Write.Width == Width && remainder(Into, Width).isFalse()))
       Value = Any;
     else if (std::optional<Place> Source =
-                 Write.IsCopy ? locate(Value + Into) : std::nullopt)
+                 Write.IsCopy ? locate(Value + Into) : std::nullopt) {
+      SaveAndRestore Then(LocalState, Write.State);
       Value = recall(Source->first, Source->second, T, Before - 1);
-    else if (Write.IsCopy)
+    } else if (Write.IsCopy)
       Value = Any;
     else if (Write.Width != Width && Write.Width <= 8 && Value.constant() &&
              Into.constant())
@@ -204,12 +210,15 @@ void Walker::store(Touch What, Expr Pointer, Expr If, bool IsCopy) {
       resolve(Pointer, [&](unsigned Into, Expr Offset, Expr Case) {
         if (Out.Regions[Into].In != MemoryObject::Local)
           return;
-        LocalState = Out.Terms.opaque(
-            "stored", {LocalState, Pointer, What.Stored}, Range::ofSigned(64));
+        Expr Before = std::exchange(
+            LocalState,
+            Out.Terms.opaque("stored", {LocalState, Pointer, What.Stored},
+                             Range::ofSigned(64)));
         // A write with a condition of its own may stand for many.
-        Locals.push_back(If.exists() ? LocalWrite{Into}
-                                     : LocalWrite{Into, Guard && Case, Offset,
-                                                  What.Width, Value, IsCopy});
+        Locals.push_back(If.exists()
+                             ? LocalWrite{Into}
+                             : LocalWrite{Into, Guard && Case, Offset,
+                                          What.Width, Value, IsCopy, Before});
       });
   if (!IsResolved)
     forgetLocals();

@@ -156,6 +156,9 @@ private:
   bool execute(const PtxStatement &S) {
     StringRef Opcode = S.Words[0];
     if (is_contained(Harmless, Opcode)) {
+      if ((Opcode == "redux" || Opcode == "vote") && S.has("sync") &&
+          !S.Operands.empty())
+        W.barrier("the vote", read(S.Operands.back()));
       // Only what works lane by lane is a function of its operands.
       Exprs From;
       if (!is_contained(

@@ -90,8 +90,9 @@ void Recurrence::classify(Expr Condition) {
     Irregular.push_back(Condition);
 }
 
-/// The values from before the loop that \p Roots depend on, in any turn.
-Exprs Recurrence::dependencies(Exprs Roots) const {
+/// The values from before the loop that \p Roots depend on, in any turn. Sets
+/// \p IsExchanged if a value that lanes exchange is on the way.
+Exprs Recurrence::dependencies(Exprs Roots, bool *IsExchanged) const {
   llvm::SetVector<const Node *> Found;
   std::vector<bool> Followed(Changes.size());
   llvm::DenseSet<const Node *> Queued;
@@ -102,6 +103,8 @@ Exprs Recurrence::dependencies(Exprs Roots) const {
         Followed[Variable] = true;
         Roots.append({Start[Variable], Trial.Next[Variable]});
       }
+      if (IsExchanged && Part->Kind == Node::Opaque)
+        *IsExchanged |= B.Out.Exchanged.contains(int64_t(Part->Value));
       if (!varies(Part) && Part->Newest != 0)
         Found.insert(Part.node());
       if (Part->Kind != Node::Sum || !varies(Part))
@@ -124,12 +127,15 @@ Expr Recurrence::valueIn(Expr Turn, size_t Variable) {
   Expr First = Start[Variable];
   if (isAffine(Variable))
     return First + Steps[Variable] * Turn;
-  Exprs Identity = dependencies({Changes[Variable]});
+  bool IsExchanged = false;
+  Exprs Identity = dependencies({Changes[Variable]}, &IsExchanged);
   Identity.push_back(Turn);
   unsigned Width = Bits[Variable];
   Expr Any = B.Out.Terms.opaque(
       "", Identity,
       Width == 1 ? Range{0, 1} : Range::ofSigned(Width ? Width : 64));
+  if (IsExchanged)
+    B.Out.Exchanged.insert(int64_t(Any->Value));
   // A pointer that only moves stays with its region.
   Expr Moved = Trial.Next[Variable] - First;
   bool Stays = First->has(Addressed) && !Moved->has(Addressed);

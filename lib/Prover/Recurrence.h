@@ -45,7 +45,7 @@ public:
 private:
   bool varies(Expr E) const { return E->Newest >= Birth; }
   void classify(Expr Condition);
-  Exprs dependencies(Exprs Roots) const;
+  Exprs dependencies(Exprs Roots, bool *IsExchanged = nullptr) const;
   Expr valueIn(Expr Turn, size_t Variable);
   Expr continuesAfter(Expr Turn) const;
 

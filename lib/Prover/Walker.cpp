@@ -186,9 +186,7 @@ Walker::Arrivals Walker::walkLoop(const Loop &L, const Arrival &Entry) {
   };
   // The first walk must not read from local memory what a later turn changes.
   std::optional<Recurrence> Form;
-  for (size_t Known = SIZE_MAX;
-       Known != Overwritten.size() &&
-       (Known == SIZE_MAX || Steers.storesIndices(L));) {
+  for (size_t Known = SIZE_MAX; Known != Overwritten.size();) {
     Known = Overwritten.size();
     Form.emplace(*this, Entry.Values, Bits, Turn);
     rewind(Before);

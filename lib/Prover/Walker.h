@@ -41,6 +41,8 @@ private:
     /// The value; or if IsCopy, the address of the source.
     Expr Value;
     bool IsCopy = false;
+    /// LocalState just before it.
+    Expr State;
   };
 
   // Walker.cpp: blocks and loops.

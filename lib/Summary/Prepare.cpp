@@ -6,6 +6,7 @@
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/PassInstrumentation.h"
 #include "llvm/Transforms/Scalar/SROA.h"
@@ -58,6 +59,34 @@ static bool hasArray(const Type *T) {
   return T->isArrayTy() || any_of(T->subtypes(), hasArray);
 }
 
+/// The variables that an access at a constant offset leaves. SROA would drop or
+/// trim that access.
+static SmallPtrSet<const Value *, 4> findOverrun(Function &Kernel) {
+  const DataLayout &Layout = Kernel.getDataLayout();
+  SmallPtrSet<const Value *, 4> Overrun;
+  auto Examine = [&](const Value *Pointer, uint64_t Bytes) {
+    APInt Offset(Layout.getIndexTypeSizeInBits(Pointer->getType()), 0);
+    const auto *Variable =
+        dyn_cast<AllocaInst>(Pointer->stripAndAccumulateConstantOffsets(
+            Layout, Offset, /*AllowNonInbounds=*/true));
+    std::optional<TypeSize> Size =
+        Variable ? Variable->getAllocationSize(Layout) : std::nullopt;
+    if (Size && (Bytes > *Size || Offset.ugt(*Size - Bytes)))
+      Overrun.insert(Variable);
+  };
+  for (Instruction &I : instructions(Kernel)) {
+    if (const Value *Pointer = getLoadStorePointerOperand(&I))
+      Examine(Pointer, Layout.getTypeStoreSize(getLoadStoreType(&I)));
+    const auto *Block = dyn_cast<MemIntrinsic>(&I);
+    if (const auto *Length =
+            Block ? dyn_cast<ConstantInt>(Block->getLength()) : nullptr)
+      for (const Value *Operand : Block->args())
+        if (Operand->getType()->isPointerTy())
+          Examine(Operand, Length->getZExtValue());
+  }
+  return Overrun;
+}
+
 /// Turns the members of structs, such as a float4's, into values. Arrays stay
 /// in memory, with their accesses.
 static void splitStructs(Function &Kernel) {
@@ -65,11 +94,12 @@ static void splitStructs(Function &Kernel) {
       "kassay.keep",
       FunctionType::get(Type::getVoidTy(Kernel.getContext()), true));
   SmallVector<Instruction *> Holds;
+  SmallPtrSet<const Value *, 4> Overrun = findOverrun(Kernel);
   bool Any = false;
   for (Instruction &I : Kernel.getEntryBlock())
     if (auto *Variable = dyn_cast<AllocaInst>(&I)) {
       Type *Held = Variable->getAllocatedType();
-      if (Held->isStructTy() && !hasArray(Held))
+      if (Held->isStructTy() && !hasArray(Held) && !Overrun.contains(Variable))
         Any = true;
       else
         Holds.push_back(CallInst::Create(

@@ -47,6 +47,9 @@ MemoryObject describeObject(const Value &Base, const DataLayout &Layout) {
       Held = Held->getArrayElementType();
     Object.ElementBytes = std::max<uint64_t>(Layout.getTypeAllocSize(Held), 1);
   }
+  // That of alloca() has a length of its own, which may vary.
+  if (const auto *Variable = dyn_cast<AllocaInst>(&Base))
+    Object.Bytes = Variable->getAllocationSize(Layout);
   return Object;
 }
 
