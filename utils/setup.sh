@@ -149,7 +149,10 @@ install_wheels() {
     python3 -m venv --clear .venv || die "python3 could not make $PWD/.venv"
   fi
   say "installing $* into $PWD/.venv"
-  "$python" -m pip install -q "${@/#/--requirement=}" || die "pip could not install $*"
+  "$python" -m pip install -q --no-compile "${@/#/--requirement=}" || die "pip could not install $*"
+  # A sandbox cannot save bytecode, so what it imports is compiled now. That leaves out two thirds
+  # of the source. As under pip, a file that is for another Python is no error.
+  "$python" -m compileall -qq -x '/(litellm|openai|ray|tests|transformers/models)/' .venv/lib || true
   cat "$@" >"$stamp"
 }
 
