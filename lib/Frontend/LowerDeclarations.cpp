@@ -134,7 +134,8 @@ const Node *CppLowering::variable(const VarDecl &Variable, Op Kind) {
 const Node *CppLowering::assign(const VarDecl &Variable, Op Kind,
                                 const Node *Value) {
   bool Declares = Kind == Op::Local;
-  if (!Declares && Variable.getType()->isReferenceType())
+  if (!Declares && (Variable.getType()->isReferenceType() ||
+                    Shared.contains(Variable.getCanonicalDecl())))
     Aliased.insert(Variable.getCanonicalDecl());
   Node *Made = make(
       Op::Assign,
@@ -145,6 +146,11 @@ const Node *CppLowering::assign(const VarDecl &Variable, Op Kind,
 
 const Node *CppLowering::declare(const VarDecl &Variable) {
   QualType Type = Variable.getType();
+  if (const auto *Bound =
+          Type->isReferenceType() && Variable.hasInit()
+              ? dyn_cast<DeclRefExpr>(Variable.getInit()->IgnoreParenImpCasts())
+              : nullptr)
+    Shared.insert(Bound->getDecl()->getCanonicalDecl());
   bool Zeroed = Variable.hasGlobalStorage() && Type->isScalarType();
   return assign(Variable, Op::Local,
                 Variable.hasInit()      ? expression(Variable.getInit())
@@ -187,9 +193,11 @@ const Node *CppLowering::switchStatement(const SwitchStmt &S) {
   for (auto [Label, First] : llvm::reverse(Labels))
     if (const auto *Case = dyn_cast<CaseStmt>(Label))
       Chain =
-          make(Op::If,
-               {make(Op::Operator, {Subject, expression(Case->getLHS())}, "=="),
-                From(First), Chain});
+          make(Op::If, {Case->caseStmtIsGNURange()
+                            ? make(Op::Opaque)
+                            : make(Op::Operator,
+                                   {Subject, expression(Case->getLHS())}, "=="),
+                        From(First), Chain});
   return make(Op::Block, {statement(S.getInit()),
                           make(Op::Assign, {Subject, expression(S.getCond())}),
                           make(Op::Breakable, {Chain})});

@@ -162,8 +162,9 @@ const Node *CppLowering::binary(const BinaryOperator &E) {
   const Node *Right = expression(E.getRHS());
   if (const auto *Compound = dyn_cast<CompoundAssignOperator>(&E))
     Right = convert(arithmetic(E.getOpcodeStr().drop_back(),
-                               expression(E.getLHS(), true), Right,
-                               Compound->getComputationResultType()),
+                               convert(expression(E.getLHS(), true),
+                                       Compound->getComputationLHSType()),
+                               Right, Compound->getComputationResultType()),
                     E.getType());
   if (E.isAssignmentOp())
     return store(E.getLHS(), Right);
@@ -313,6 +314,15 @@ const Node *CppLowering::exportCall(const CXXMemberCallExpr &E) {
        expression(E.getArg(1), true), constant(Plain)});
 }
 
+/// The tensor that \p E is, or whose device() or type() it is; or null.
+static const Expr *tensorAskedOf(const Expr *E) {
+  if (const auto *Call = dyn_cast<CXXMemberCallExpr>(E->IgnoreImplicit());
+      Call &&
+      isClassNamed(E->getType(), {"Device", "DeprecatedTypeProperties"}))
+    E = Call->getImplicitObjectArgument();
+  return isClassNamed(E->getType(), {"Tensor", "TensorBase"}) ? E : nullptr;
+}
+
 const Node *CppLowering::memberCall(const CXXMemberCallExpr &E) {
   const CXXMethodDecl *Method = E.getMethodDecl();
   const Expr *Object = E.getImplicitObjectArgument();
@@ -327,10 +337,22 @@ const Node *CppLowering::memberCall(const CXXMemberCallExpr &E) {
   if (isClassNamed(E.getObjectType(), {"optional"})) {
     if (Name == "value")
       return expression(Object, true);
+    if (Name == "value_or") {
+      const Node *Held = Pool.temporary(Where);
+      return make(Op::If,
+                  {make(Op::Operator,
+                        {make(Op::Assign, {Held, expression(Object, true)}),
+                         constant()},
+                        "is"),
+                   value(E.getArg(0), true), Held});
+    }
     if (Name == "has_value" || Name == "operator bool")
       return negate(
           make(Op::Operator, {expression(Object, true), constant()}, "is"));
   }
+  if (isClassNamed(E.getObjectType(), {"TensorOptions"}) &&
+      Name == "memory_format" && E.getNumArgs() == 1)
+    return make(Op::Block, {expression(E.getArg(0), true), expression(Object)});
   if (isClassNamed(E.getObjectType(), {"TensorOptions"}) && Name != "dtype")
     return isClassNamed(E.getType(), {"TensorOptions"}) ? expression(Object)
                                                         : opaque(E);
@@ -343,11 +365,29 @@ const Node *CppLowering::memberCall(const CXXMemberCallExpr &E) {
     return callOwnMethod(*Method, Operands);
   }
 
+  if (const Expr *Asked = Name == "is_cuda" || Name == "is_cpu"
+                              ? tensorAskedOf(Object)
+                              : nullptr) {
+    const Node *IsCuda =
+        convert(make(Op::Attribute, {value(Asked)}, "is_cuda"), E.getType());
+    return Name == "is_cpu" ? negate(IsCuda) : IsCuda;
+  }
+  // DeviceType's CUDA and CPU are 1 and 0.
+  if (const Expr *Asked =
+          Name == "type" && isClassNamed(E.getObjectType(), {"Device"})
+              ? tensorAskedOf(Object)
+              : nullptr)
+    return make(Op::If, {make(Op::Attribute, {value(Asked)}, "is_cuda"),
+                         constant(int64_t(1)), constant(int64_t(0))});
   const Node *Member = make(Op::Attribute, {value(Object)}, Name);
   // What are attributes in Python.
   if (Name == "is_cuda" || Name == "dtype")
     return convert(Member, E.getType());
-  return typed(make(Op::Call, withArguments(Member, argumentsOf(E))), *Method);
+  Nodes Kids = withArguments(Member, argumentsOf(E));
+  if (const Node *Device =
+          isClassNamed(E.getType(), {"Tensor"}) ? deviceOfOptions(E) : nullptr)
+    Kids.push_back(make(Op::Keyword, {Device}, "device"));
+  return typed(make(Op::Call, std::move(Kids)), *Method);
 }
 
 const Node *CppLowering::freeCall(const CallExpr &E) {
@@ -406,6 +446,12 @@ const Node *CppLowering::lowerExpression(const Expr &E, bool OnlyRead) {
       Reference && isa<EnumConstantDecl>(Reference->getDecl()) &&
       Reference->getDecl()->getName().ends_with_insensitive("persisting"))
     return make(Op::Block, {call("%persisting", {}), folded(E)});
+  if (const auto *Reference = dyn_cast<DeclRefExpr>(&E);
+      Reference && isa<EnumConstantDecl>(Reference->getDecl()) &&
+      Reference->getDecl()->getName().starts_with("ChannelsLast"))
+    return make(Op::Block, {make(Op::Attribute, {make(Op::Local, {}, "torch")},
+                                 "channels_last"),
+                            folded(E)});
   if (isa<IntegerLiteral, FloatingLiteral, CXXBoolLiteralExpr, CharacterLiteral,
           DeclRefExpr, UnaryExprOrTypeTraitExpr, TypeTraitExpr, ConstantExpr,
           CXXScalarValueInitExpr>(E))
@@ -473,9 +519,13 @@ const Node *CppLowering::lowerExpression(const Expr &E, bool OnlyRead) {
     return memberCall(*Member);
   if (const auto *Call = dyn_cast<CallExpr>(&E))
     return freeCall(*Call);
-  if (const auto *Lambda = dyn_cast<LambdaExpr>(&E))
+  if (const auto *Lambda = dyn_cast<LambdaExpr>(&E)) {
+    for (const LambdaCapture &Capture : Lambda->captures())
+      if (Capture.capturesVariable() && Capture.getCaptureKind() == LCK_ByCopy)
+        Shared.insert(Capture.getCapturedVar()->getCanonicalDecl());
     return Lambda->isGenericLambda() ? make(Op::Opaque)
                                      : function(*Lambda->getCallOperator());
+  }
   if (isa<CXXThrowExpr>(E))
     return make(Op::Raise);
   return opaque(E);

@@ -137,8 +137,15 @@ const Node *CppLowering::deviceOfOptions(const CallExpr &E) {
   const auto *Given = llvm::find_if(argumentsOf(E), [](const Expr *Argument) {
     return isClassNamed(Argument->getType(), {"TensorOptions"});
   });
+  // Each factory has an overload that takes the options one by one.
   if (Given == E.getArgs() + E.getNumArgs())
-    return nullptr;
+    return llvm::any_of(argumentsOf(E),
+                        [](const Expr *Argument) {
+                          return StringRef(Argument->getType().getAsString())
+                              .ends_with("Device>");
+                        })
+               ? make(Op::Opaque)
+               : nullptr;
   const Expr *Options = *Given;
   while (!isa<CXXDefaultArgExpr>(Options)) {
     Options = lookThrough(Options);

@@ -147,6 +147,9 @@ private:
   Nodes Definitions, Initializers;
   std::vector<const clang::FunctionDecl *> Pending;
   llvm::DenseSet<const clang::Decl *> Referenced, Aliased;
+  /// Those that a lambda has copied or a reference is bound to. Their values
+  /// are followed only if nothing assigns to them afterwards.
+  llvm::DenseSet<const clang::Decl *> Shared;
   llvm::DenseMap<const clang::Decl *, std::string> Names;
   /// With whether each is the first.
   std::vector<std::tuple<const clang::ValueDecl *, Node *, bool>> Assignments;

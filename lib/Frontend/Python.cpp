@@ -207,7 +207,8 @@ private:
                                  lower(T["elt"])});
     std::vector<Tree> Clauses = T["generators"].list();
     for (Tree Clause : llvm::reverse(Clauses)) {
-      for (const Node *Filter : all(Clause["ifs"]))
+      Nodes Filters = all(Clause["ifs"]);
+      for (const Node *Filter : llvm::reverse(Filters))
         Body = make(Op::If, {Filter, Body, none()});
       Body = make(Op::ForEach,
                   {lower(Clause["target"]), lower(Clause["iter"]), Body});
@@ -383,6 +384,16 @@ private:
       return make(Op::If, {lower(T["test"]), none(), make(Op::Raise)});
     if (Kind == "Import" || Kind == "ImportFrom")
       return import(T);
+    if (Kind == "Delete") {
+      Nodes Removals;
+      for (Tree Target : T["targets"].list())
+        if (Target.kind() == "Subscript")
+          Removals.push_back(make(
+              Op::Call,
+              {make(Op::Attribute, {lower(Target["value"])}, "__delitem__"),
+               lower(Target["slice"])}));
+      return make(Op::Block, std::move(Removals));
+    }
     if (Kind == "Global" || Kind == "Nonlocal")
       for (Tree Name : T["names"].list())
         Outer.insert(Name.text());
@@ -391,7 +402,7 @@ private:
             .Case("Raise", Op::Raise)
             .Case("Break", Op::Break)
             .Case("Continue", Op::Continue)
-            .Cases({"Pass", "Global", "Nonlocal", "Delete"}, Op::Block)
+            .Cases({"Pass", "Global", "Nonlocal"}, Op::Block)
             .Default(std::nullopt);
     return Bare ? make(*Bare) : nullptr;
   }
@@ -468,6 +479,18 @@ private:
     const Node *Body = T.kind() == "Lambda"
                            ? make(Op::Return, {lower(T["body"])})
                            : block(T["body"]);
+    // Triton widens a parameter to the type that it is annotated with.
+    for (Tree Parameter : T["args"]["args"].list())
+      if (Tree Type = Parameter["annotation"];
+          Type["value"]["id"].text() == "tl" &&
+          StringRef(Type["attr"].text()).ends_with("int64")) {
+        const Node *Given = variable(Parameter["arg"].text());
+        Body = make(
+            Op::Block,
+            {assign(Given, make(Op::Call, {make(Op::Attribute, {Given}, "to"),
+                                           lower(Type)})),
+             Body});
+      }
     bool IsContext = llvm::any_of(T["decorator_list"].list(), [](Tree Name) {
       return Name["attr"].text() == "contextmanager" ||
              Name["id"].text() == "contextmanager";

@@ -189,8 +189,9 @@ LaunchArgument Machine::describeArgument(Value V, bool InElements) {
                                         ? InElements
                                         : elementBytes(P),
                     .Within = Behind,
-                    .OnHost = residenceOf(&P.Into) == Residence::Host ||
-                              (cellOf(V) && cellOf(V)->IsHostAddress)};
+                    .OnHost = !RegistersHostMemory &&
+                              (residenceOf(&P.Into) == Residence::Host ||
+                               (cellOf(V) && cellOf(V)->IsHostAddress))};
   if (P.Into.Data) {
     TensorInfo &Seen = Described.Pointee.emplace(P.Into);
     if (!sizesOf(P.Into))

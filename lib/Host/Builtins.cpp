@@ -65,15 +65,23 @@ Machine::Modelled Machine::callDecorator(StringRef Name,
   if (Name == "%context" || Name == "contextlib.suppress")
     return make<Method>(tuple(Args.Positional), nullptr,
                         Name == "%context" ? "%context" : "%suppress");
-  if (Name == "triton.autotune" || Name == "triton.heuristics")
-    return make<Method>(
-        Args.get(0, Name == "triton.autotune" ? "configs" : "values",
-                 Unknown()),
-        nullptr, "%" + Name.split('.').second.str());
-  if (Value Given = Args.get(0, "kwargs", Unknown()),
-      Warps = Args.get(1, "num_warps", Unknown());
-      Name == "triton.Config" && Warps.integer() && items(Given)) {
-    Values Entries = {tuple({text("num_warps"), Warps})};
+  if (Name == "triton.heuristics")
+    return make<Method>(Args.get(0, "values", Unknown()), nullptr,
+                        "%heuristics");
+  // Which configurations a pruner leaves is not followed.
+  if (Name == "triton.autotune")
+    return make<Method>(Args.get(2, "prune_configs_by").is<None>() || Args.Open
+                            ? Args.get(0, "configs", Unknown())
+                            : Unknown(),
+                        nullptr, "%autotune");
+  if (Value Given = Args.get(0, "kwargs", Unknown());
+      Name == "triton.Config" && items(Given)) {
+    Values Entries;
+    if (Value Warps = Args.get(1, "num_warps"); Warps.integer())
+      Entries.push_back(tuple({text("num_warps"), Warps}));
+    if (Value Hook = Args.get(Arguments::ByName, "pre_hook");
+        Hook.get<Closure>())
+      Entries.push_back(tuple({text("%pre_hook"), Hook}));
     for (Value Key : items(Given).value_or(Values()))
       Entries.push_back(tuple({Key, index(Given, Key)}));
     return list(tuple(std::move(Entries)), List::Dictionary);
@@ -85,6 +93,7 @@ Machine::Modelled Machine::callDecorator(StringRef Name,
   if (isAnyOf(Name,
               {"%identity", "torch.library.wrap_triton", "torch.enable_grad",
                "torch.amp.custom_fwd", "torch.amp.custom_bwd",
+               "torch.cuda.amp.custom_fwd", "torch.cuda.amp.custom_bwd",
                "contextlib.contextmanager", "torch.compile",
                "torch.compiler.disable", "torch._dynamo.disable",
                "torch.jit.script", "torch.jit.trace", "torch.jit.freeze",

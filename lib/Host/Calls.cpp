@@ -400,6 +400,11 @@ Value Machine::defineClass(const Node &N) {
   Values Bases = evalArguments(ArrayRef(N.Kids).drop_front()).Positional;
   auto *Class = make<Object>(Object::Class, N.Name, Frames.back().Scope,
                              std::move(Bases));
+  if (llvm::any_of(Class->Bases, [](Value Base) {
+        return Base.get<External>() &&
+               Base.get<External>()->Name == "typing.NamedTuple";
+      }))
+    write(member(*Class, "%dataclass"), true);
   Frames.push_back({.Scope = Class, .Defining = Class});
   eval(*N.Kids[0]);
   Frames.pop_back();

@@ -220,6 +220,14 @@ Value Machine::callListMethod(List &Self, StringRef Name,
       write(Self.Contents, tuple(std::move(Items)));
       return None();
     }
+    if (std::optional<size_t> At =
+            Name == "__delitem__" && Self.Kind == List::Plain
+                ? position(Args.get(0), Items.size())
+                : std::nullopt) {
+      Items.erase(Items.begin() + ptrdiff_t(*At));
+      write(Self.Contents, tuple(std::move(Items)));
+      return None();
+    }
     if (Name == "copy")
       return list(Held, Self.Kind);
     if (Self.Kind == List::Dictionary &&
@@ -322,7 +330,7 @@ Machine::Modelled Machine::callContainerFunction(StringRef Name,
         return escape(Args);
       Distinct.push_back(Item);
     }
-    return tuple(std::move(Distinct));
+    return list(tuple(std::move(Distinct)));
   }
   if (Name == "reversed")
     return tuple(Values(Items->rbegin(), Items->rend()));

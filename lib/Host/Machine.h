@@ -223,6 +223,9 @@ private:
 
   // Calls.cpp: functions and classes.
   bool inNativeCode() const;
+  /// C++ names a memory format among a tensor's options, where it is not
+  /// followed.
+  bool hasNativeFormats() const { return ChangesFormats && inNativeCode(); }
   Arguments evalArguments(ArrayRef<const Node *> Nodes);
   Value call(Value Callee, const Arguments &Args);
   /// Code that is not known may read and write all that is in \p Operands.
@@ -514,6 +517,8 @@ private:
   /// Whether it has named a memory format or a default device, after which what
   /// torch makes need not be contiguous, or on the host.
   bool ChangesFormats = false, ChangesDevice = false;
+  /// Kernels may then reach some of the host's memory.
+  bool RegistersHostMemory = false;
 
   TritonLaunch *Triton = nullptr;
   Value LastGrid;

@@ -46,6 +46,8 @@ Machine::Modelled Machine::callCudaRuntime(StringRef Name,
     absorb(First, outside(Topic::Clock, Name));
   } else if (Name.starts_with("cudaMalloc") || Name == "cudaHostAlloc") {
     allocateOnDevice(First, Args.get(1), Name);
+  } else if (Name == "cudaHostRegister") {
+    RegistersHostMemory = true;
   } else if (Name == "cudaGetSymbolAddress") {
     absorb(First, Args.get(1));
   } else if (Name.starts_with("cudaMemcpy") || Name == "memcpy") {

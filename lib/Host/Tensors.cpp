@@ -164,9 +164,10 @@ Value Machine::tensorAttribute(const Tensor &T, StringRef Name) {
   if (Name == "dtype")
     return callTensorMethod(T, "scalar_type", {});
   if (Name == "is_cuda")
-    return true;
+    return residenceOf(&T) != Residence::Host;
   if (Name == "device")
-    return external("%device");
+    return residenceOf(&T) == Residence::Host ? text("cpu")
+                                              : external("%device");
   if (Name == "data")
     return &T;
   if (T.Data->Paired && isAnyOf(Name, {"values", "indices"}))
@@ -260,6 +261,13 @@ Machine::Modelled Machine::viewTensor(const Tensor &T, StringRef Name,
     return convertTensor(T, "to", {});
   if (isAnyOf(Name, {"cuda", "detach", "requires_grad_", "pin_memory"}))
     return &T;
+  if (Name == "ravel")
+    return viewTensor(T, "flatten", {});
+  // C++'s subscript, which gives a view unless a tensor is among its indices.
+  if (Name == "index" && inNativeCode() &&
+      llvm::none_of(reachable(cellsOf(Args.get(0)), {&Cell::Into}),
+                    [](Cell *C) { return C->MayBeTensor; }))
+    return indexTensor(T, Unknown());
   bool Covers = isAnyOf(Name, {"permute", "flatten", "unflatten", "squeeze",
                                "unsqueeze", "view_as", "reshape_as", "movedim",
                                "swapaxes", "untyped_storage", "storage",

@@ -154,12 +154,14 @@ Value Machine::convertTensor(const Tensor &T, StringRef Name,
   }
   bool KeepsFormat =
       Args.get(Name == "contiguous" ? 0 : Arguments::ByName, "memory_format")
-          .is<None>();
+          .is<None>() &&
+      (Name == "contiguous" || !hasNativeFormats());
   if (KeepsFormat && isContiguous(T))
     Result.Strides = contiguousStrides(Result.Sizes);
   // Moved to the device that it is on, it stays what it is.
-  bool Stays = Name != "to" || llvm::all_of(Args.all(), [](Value V) {
-                 return V.get<External>() || V.get<Tensor>() || V.is<bool>();
+  bool Stays = Name != "to" || llvm::all_of(Args.all(), [&](Value V) {
+                 return V.get<External>() || V.is<bool>() || V.is<None>() ||
+                        (V.get<Tensor>() && residenceOf(V) != Residence::Host);
                });
   if (Stays && KeepsFormat && Name != "contiguous" && !T.DType.empty() &&
       Result.DType == T.DType && residenceOf(&T) == Residence::Device)
@@ -219,10 +221,18 @@ Value Machine::callTensorMethod(const Tensor &T, StringRef Name,
       return *Result;
   if (Name.consume_front("new_")) {
     Arguments Made = Args;
-    Made.Keywords.emplace_back("dtype", callTensorMethod(T, "scalar_type", {}));
+    // C++'s options follow the sizes, and may leave the device to the tensor.
+    llvm::erase_if(Made.Keywords, [](const auto &Keyword) {
+      return Keyword.second.template is<None>();
+    });
+    if (!inNativeCode() || Args.Positional.size() <= (Name == "full" ? 2U : 1U))
+      Made.Keywords.emplace_back("dtype",
+                                 callTensorMethod(T, "scalar_type", {}));
     Made.Keywords.emplace_back("device", &T);
     return callTorch(Name, Made);
   }
+  if (Name == "expect_contiguous")
+    return convertTensor(T, "contiguous", Args);
   if (Name == "as_subclass") {
     const auto *Class = Args.get(0, "cls").get<External>();
     if (!Class || Class->Name != "torch.Tensor")
@@ -308,7 +318,7 @@ Machine::Modelled Machine::makeTensor(StringRef Name, const Arguments &Args) {
       residenceAsked(Args, Like ? residenceOf(Args.get(0, "input"))
                                 : Residence::Host));
   if (!Args.get(Arguments::ByName, "memory_format").is<None>() ||
-      (Like && !(First && isContiguous(*First))))
+      hasNativeFormats() || (Like && !(First && isContiguous(*First))))
     Made.Strides.reset();
   if (std::optional<Shape> Kept = keptStrides(First, Args);
       Kept && Like && Sizes)
@@ -321,7 +331,7 @@ Machine::Modelled Machine::makeTensor(StringRef Name, const Arguments &Args) {
         arithmetic("-", Args.get(HasLow, "high"), int64_t(1)).integer();
     if (!items(Args.get(HasLow + 1, "size")) || !(Drawn->Most >= Drawn->Least))
       Drawn->Most.reset();
-    if (Args.get(Arguments::ByName, "dtype").is<None>())
+    if (Args.get(Arguments::ByName, "dtype").is<None>() && !inNativeCode())
       Made.DType = "int64";
   }
   recordOperator(Name, Args, Made);
@@ -393,7 +403,7 @@ Value Machine::callTorch(StringRef Name, const Arguments &Args) {
     apply({{Step::Constant, "random"}, {}, First->Data});
   if (Name.starts_with("nn.init.") || Name.starts_with("cuda.") ||
       Name.starts_with("backends.") || Name == "is_tensor")
-    return Unknown();
+    return Args.get(0).get<Closure>() ? escape(Args) : Unknown();
   if (Name == "device") {
     const auto *Type = Args.get(0, "type").get<MappedText>();
     return Type && Type->text() == "cpu" ? Args.get(0, "type")

@@ -166,8 +166,7 @@ Value Machine::tritonArithmetic(StringRef Name, Value A, Value B) {
 /// the first argument.
 Value Machine::callTriton(StringRef Name, const Arguments &Args) {
   Name = Name.substr(Name.rfind('.') + 1);
-  Value First =
-      Args.get(0, Name == "load" || Name == "store" ? "pointer" : "base");
+  Value First = Args.get(0, "pointer", Args.get(0, "base"));
   if (Name == "load" ||
       (isAddress(First) && (Name.contains("load") || Name == "gather")))
     return tritonLoad(First);
@@ -182,7 +181,8 @@ Value Machine::callTriton(StringRef Name, const Arguments &Args) {
     return Made;
   }
   // The elements are no longer the tensor's, or the axes are not counted.
-  if (isAnyOf(Name, {"pointer_type", "expand_dims", "reshape", "view"}))
+  if (isAnyOf(Name, {"pointer_type", "expand_dims", "reshape", "view",
+                     "interleave", "join", "cat"}))
     Triton->Lanes = HUGE_VAL;
   if (Name.starts_with("atomic_")) {
     tritonStore(First, Unknown());
@@ -245,6 +245,13 @@ Value Machine::launchTriton(const Kernel &Callee, const Arguments &Args) {
   llvm::for_each(Inner.Positional, Address);
   llvm::for_each(llvm::make_second_range(Inner.Keywords), Address);
   Current.Operands = Inner.all();
+  // A configuration or a heuristic may stand in for any default.
+  if (!Callee.Configurations.is<None>() || !Callee.Heuristics.empty())
+    for (auto [Position, Parameter] :
+         llvm::enumerate(Callee.Code->Code->parameters()))
+      if (!Parameter->Kids.empty() &&
+          Args.get(Position, Parameter->Name, Unset()).is<Unset>())
+        Inner.Keywords.emplace_back(Parameter->Name, Unknown());
   {
     llvm::SaveAndRestore Inside(Triton, &Current);
     llvm::SaveAndRestore Unsure(Undecided, Undecided + 1);

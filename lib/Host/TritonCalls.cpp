@@ -10,8 +10,10 @@ Value Machine::tune(const Method &Decorator, Value Decorated) {
   if (!Plain)
     return Decorated;
   auto *Tuned = make<Kernel>(*Plain);
-  (Decorator.Name == "%autotune" ? Tuned->Configurations : Tuned->Heuristics) =
-      Decorator.Self;
+  if (Decorator.Name == "%autotune")
+    Tuned->Configurations = Decorator.Self;
+  else
+    Tuned->Heuristics.insert(Tuned->Heuristics.begin(), Decorator.Self);
   return Tuned;
 }
 
@@ -59,6 +61,11 @@ std::optional<Launch> Machine::recordConfiguration(const Kernel &Callee,
     Values Entries;
     if (!items(Configuration) || Args.Open)
       Entries.push_back(tuple({Unknown(), Unknown()}));
+    else if (Callee.Code)
+      for (auto [Parameter, Default] :
+           llvm::zip(Callee.Code->Code->parameters(), Callee.Code->Defaults))
+        if (!Parameter->Kids.empty())
+          Entries.push_back(tuple({text(Parameter->Name), Default}));
     for (const auto &[Name, Given] : Args.Keywords)
       Entries.push_back(tuple({text(Name), Given}));
     if (Callee.Code)
@@ -67,13 +74,20 @@ std::optional<Launch> Machine::recordConfiguration(const Kernel &Callee,
         Entries.push_back(tuple({text(Parameter->Name), Given}));
     return list(tuple(std::move(Entries)), List::Dictionary);
   };
-  for (Value Source : {Configuration, Callee.Heuristics})
-    for (Value Key : items(Source).value_or(Values()))
+  Value Hook = None();
+  for (Value Key : items(Configuration).value_or(Values()))
+    if (const auto *Name = Key.get<MappedText>();
+        Name && Name->text() == "%pre_hook")
+      Hook = index(Configuration, Key);
+    else if (Name)
+      Args.Keywords.emplace_back(Name->text(), index(Configuration, Key));
+  if (!Hook.is<None>())
+    call(Hook, {{Named()}});
+  for (Value Rules : Callee.Heuristics)
+    for (Value Key : items(Rules).value_or(Values()))
       if (const auto *Name = Key.get<MappedText>())
         Args.Keywords.emplace_back(Name->text(),
-                                   Source == Configuration
-                                       ? index(Source, Key)
-                                       : call(index(Source, Key), {{Named()}}));
+                                   call(index(Rules, Key), {{Named()}}));
 
   LastGrid =
       Callee.Grid.get<Closure>() ? call(Callee.Grid, {{Named()}}) : Callee.Grid;
@@ -106,7 +120,8 @@ std::optional<Launch> Machine::recordConfiguration(const Kernel &Callee,
 std::optional<Launch> Machine::recordTritonLaunches(const Kernel &Callee,
                                                     const Arguments &Args) {
   Values Configurations =
-      Callee.Configurations.is<None>()
+      Callee.Configurations.is<None>() ||
+              items(Callee.Configurations) == Values()
           ? Values{tuple({})}
           : items(Callee.Configurations).value_or(Values(1));
   std::optional<Launch> Any;

@@ -235,7 +235,9 @@ struct Kernel {
   const Closure *Code = nullptr;
   Value Grid;
   /// What its decorators add to its arguments.
-  Value Configurations = None(), Heuristics = None();
+  Value Configurations = None();
+  /// From the outermost decorator.
+  std::vector<Value> Heuristics;
 };
 
 /// One of several values, none of which is a Choice.

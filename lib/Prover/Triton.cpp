@@ -182,7 +182,7 @@ void TritonWalker::loop(const host::Node &Body, llvm::function_ref<Expr()> Test,
 
 void TritonWalker::evalFor(const host::Node &N) {
   Block Source = eval(*N.Kids[1]);
-  if (Source.Name != "range") {
+  if (Source.Name != "range" && Source.Name != "static_range") {
     giveUp("a loop over anything but a range");
     return;
   }
@@ -191,6 +191,7 @@ void TritonWalker::evalFor(const host::Node &N) {
   Names[Counter] = {
       Block::Integer, integer(Source.Items[0]),
       std::max({32U, Source.Items[0].Bits, Source.Items[1].Bits})};
+  Names[Counter].IsStatic = Source.Name == "static_range";
   loop(
       *N.Kids[2],
       [&] {

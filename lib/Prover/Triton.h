@@ -22,6 +22,9 @@ struct TritonBlock {
   const host::Node *Function = nullptr;
   /// A BlockPointer has tuples of its shape, strides and offsets.
   std::vector<TritonBlock> Items;
+  /// Whether it comes of static_range's variable and of constants alone, and so
+  /// may be Python's integer.
+  bool IsStatic = false;
 };
 
 class TritonWalker : public Builder {

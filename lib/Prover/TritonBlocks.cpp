@@ -124,13 +124,18 @@ TritonBlock TritonWalker::apply(StringRef Operator, const Block &A,
     return {Block::Integer, Operator == "min" ? minimum(X, Y) : maximum(X, Y),
             Bits, Sizes};
   }
-  if (A.Value.constant() && B.Value.constant()) {
+  if ((A.IsStatic || A.Value.constant()) &&
+      (B.IsStatic || B.Value.constant())) {
     // Whether these are Python's integers or the machine's, they mostly agree.
     Expr Result = binary(Opcode, A.Value, B.Value, 64);
     bool Agree =
-        (Bits != 32 || Range::ofSigned(32).contains(Result->Values)) &&
-        (!Instruction::isIntDivRem(Opcode) || *A.Value.constant() >= 0);
-    return Agree ? Block{Block::Integer, Result, Bits == 1 ? 32 : Bits, Sizes}
+        (Bits != 32 || Range::ofSigned(32).contains(rangeHere(Result))) &&
+        (!Instruction::isIntDivRem(Opcode) || rangeHere(A.Value).Low >= 0);
+    return Agree ? Block{.Kind = Block::Integer,
+                         .Value = Result,
+                         .Bits = Bits == 1 ? 32 : Bits,
+                         .Sizes = Sizes,
+                         .IsStatic = A.IsStatic || B.IsStatic}
                  : anything(Sizes);
   }
   Bits = Bits == 64 || A.Value.constant() > INT32_MAX ||
@@ -265,11 +270,12 @@ TritonBlock TritonWalker::callLanguage(StringRef Name, const Arguments &Args) {
     doubt("the size of a block is not known");
   }
   if (isAnyOf(Name, {"range", "static_range"})) {
-    bool HasStart = Second.Kind != Block::None;
-    Block Step = Args.get(2, "step");
+    Block One = Args.get(0, "arg1"), Two = Args.get(1, "arg2"),
+          Step = Args.get(2, "step");
+    bool HasStart = Two.Kind != Block::None;
     return {.Kind = Block::Tuple,
-            .Name = "range",
-            .Items = {HasStart ? First : literal(0), HasStart ? Second : First,
+            .Name = Name.str(),
+            .Items = {HasStart ? One : literal(0), HasStart ? Two : One,
                       Step.Kind == Block::None ? literal(1) : Step}};
   }
   if (Name == host::SliceName &&

@@ -24,16 +24,17 @@ static std::optional<std::string> sharedViolation(const Subject &Input,
 
 static void checkLimits(const Subject &Input, Reporter &Out) {
   ArrayRef<Launch> Launches = Input.Host.Events.Launches;
-  for (const Launch &L : Launches) {
+  auto Violation = [&](const Launch &L) {
     std::optional<std::string> Why = Input.Limits.violation(L);
-    if (!Why)
-      Why = sharedViolation(Input, L);
+    return Why ? Why : sharedViolation(Input, L);
+  };
+  for (const Launch &L : Launches) {
+    std::optional<std::string> Why = Violation(L);
     if (!Why)
       continue;
     // Behind an undecided branch it may never run, unless nothing else could.
     bool Sure = L.Certain || llvm::all_of(Launches, [&](const Launch &Other) {
-                  return Other.Where == L.Where && Other.Grid == L.Grid &&
-                         Other.Block == L.Block;
+                  return Other.Where == L.Where && Violation(Other);
                 });
     Out.report(
         Sure ? Severity::Error : Severity::Warning, L.Where,
