@@ -73,6 +73,9 @@ public:
     bool ToDevice = readArguments();
     if (!OnDevice.empty() && at::autocast::is_autocast_enabled(c10::kCUDA))
       refuseToEmulate("torch.autocast");
+    if (!std::all_of(OnDevice.begin(), OnDevice.end(),
+                     [](const at::Tensor &T) { return T.has_storage(); }))
+      refuseToEmulate("torch.func");
     for (const at::Tensor &T : OnDevice)
       Label::set(T, c10::kCPU);
     try {
@@ -138,6 +141,10 @@ private:
     bool Computes =
         Op.schema().is_mutable() && !Op.hasTag(at::Tag::inplace_view);
     for (size_t I = First; I < Stack.size(); ++I) {
+      // The lengths of sequences stay on the host.
+      if (I > First &&
+          isAmong(Name, {"_pack_padded_sequence", "_pad_packed_sequence"}))
+        continue;
       if (Name == "to" || Name == "type_as")
         if (contains(ToDevice ? OnHost : OnDevice, Stack[I].toTensor()))
           Stack[I] = Stack[I].toTensor().clone();
@@ -208,6 +215,8 @@ void labelAsCuda(const at::Tensor &T) {
   static size_t NextSweep = 0;
   std::scoped_lock Guard(Lock);
   Label::set(T, pretended());
+  if (!T.has_storage())
+    return;
   Storages.try_emplace(T.storage().unsafeGetStorageImpl(),
                        T.storage().getWeakStorageImpl());
   if (Storages.size() > NextSweep) {

@@ -215,7 +215,14 @@ public:
       if (Value != 0 && std::isfinite(Value))
         Sizes.push_back(std::abs(Value));
     std::sort(Sizes.begin(), Sizes.end());
-    Found.LowerQuartile = Sizes.empty() ? 0 : Sizes[Sizes.size() / 4];
+    // A value that fills much of it, as a mask's -1e9 does, says nothing of the
+    // rest.
+    std::vector<double> Varied;
+    for (double Size : Sizes)
+      if (size_t(std::count(Sizes.begin(), Sizes.end(), Size)) <=
+          std::max<size_t>(Sizes.size() / 8, 1))
+        Varied.push_back(Size);
+    Found.LowerQuartile = Varied.empty() ? 0 : Varied[Varied.size() / 4];
     return Found;
   }
 

@@ -50,16 +50,23 @@ static void checkIgnoredParameter(const Subject &Input, Reporter &Out) {
            (S.Name.starts_with("rand") || S.Name.starts_with("normal") ||
             S.Name.starts_with("uniform") || S.Kind == Step::Uninitialized);
   };
-  bool Renames = All->find(IsRenamed) ||
-                 Ancestry(Result.Result, Edges::Any, [](const Step &S) {
-                   return S.Kind != Step::Parameter;
-                 }).find(IsDrawn);
+  auto IsFilled = [](const Step &S) {
+    return !S.Call &&
+           (S.Name.starts_with("ones") || S.Name.starts_with("zeros"));
+  };
+  Ancestry Unnamed(Result.Result, Edges::Any,
+                   [](const Step &S) { return S.Kind != Step::Parameter; });
+  bool Renames = All->find(IsRenamed) || Unnamed.find(IsDrawn);
   for (const auto &[Name, Theirs] : Wanted) {
     const Step *Own = Named(Flow.Parameters, Name);
     // One that only wraps a given number may have been replaced by the number.
     bool IsLiteral =
         !Theirs->From.empty() && Theirs->From.front()->Name == "tensor";
-    if ((Own && All->contains(Own)) || (!Own && (Renames || IsLiteral)))
+    // One of ones or zeros may be held as a buffer, which a run moves with it.
+    bool IsHeld = !Theirs->From.empty() && IsFilled(*Theirs->From.front()) &&
+                  Unnamed.find(IsFilled);
+    if ((Own && All->contains(Own)) ||
+        (!Own && (Renames || IsLiteral || IsHeld)))
       continue;
     if (Need Needed = needOfParameter(Input, Name, *Theirs);
         Needed == Need::Yes)

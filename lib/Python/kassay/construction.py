@@ -72,6 +72,10 @@ def traits(model: torch.nn.Module) -> str:
         if not name.endswith((*_STATISTICS, "num_batches_tracked"))
     ]
     for module in model.modules():
+        # Statistics of its own making count, and a write through `.data` has no version.
+        for held in () if isinstance(module, _NormBase) else module.buffers(recurse=False):
+            if held.layout is torch.strided and not torch.nn.parameter.is_lazy(held):
+                revisions.append((0, hash(repr(held.flatten()[:64].tolist()))))
         revisions += [(0, hash(v)) for v in vars(module).values() if type(v) in (int, float)]
     rates = randomness.dropout_rates(model)
     revision = str(hash(tuple(revisions)))
@@ -86,7 +90,9 @@ class Mover:
 
     def __init__(self, how: dict[str, Any], seed: int) -> None:
         self._kind = how["parameters"]
-        self._wanted = {(each["value"], each["elements"]) for each in how["traits"]["constants"]}
+        constants = how["traits"]["constants"]
+        self._wanted = {(each["value"], each["elements"]) for each in constants}
+        self._moves_statistics = any(each["name"].endswith(_STATISTICS) for each in constants)
         self._seed = seed
         self._registered: set[tuple[int, int]] = set()
 
@@ -123,8 +129,9 @@ class Mover:
 
         def reset_and_move(layer: _NormBase) -> None:
             reset(layer)
-            self._move(layer.running_mean)
-            self._move(layer.running_var)
+            if self._moves_statistics:
+                self._move(layer.running_mean)
+                self._move(layer.running_var)
 
         with contextlib.ExitStack() as stack:
             if self._kind != "initial":

@@ -46,12 +46,16 @@ class Problem(drawing.Drawer):
     def __init__(self, options: str) -> None:
         super().__init__(options)
         self._module = types.ModuleType("kassay_model")
+        randomness.seed(self._options["weight_seed"])
         modules.execute(self._options["path"], self._module, self._options["overrides"])
         self._model = modules.definition(self._module, "Model")
         self._get_inputs = modules.definition(self._module, "get_inputs")
         randomness.seed(self._options["weight_seed"])
-        skeleton, tensors = trees.split(modules.definition(self._module, "get_init_inputs")())
-        self._init_inputs = trees.join(skeleton, self._place(tensors))
+        given = list(modules.definition(self._module, "get_init_inputs")())
+        # A function or a layer stays as it is, and a layer moves with the model that holds it.
+        skeleton, tensors = trees.split([None if callable(each) else each for each in given])
+        placed = zip(given, trees.join(skeleton, self._place(tensors)), strict=True)
+        self._init_inputs = [each if callable(each) else moved for each, moved in placed]
         self._submission: Callable[[str], torch.nn.Module] | None = None
         #: What the latest model needs of torch, which ends when the next is built.
         self._settings = contextlib.ExitStack()

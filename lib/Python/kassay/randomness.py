@@ -33,8 +33,8 @@ def seed(value: int) -> None:
     for backend in (torch.cuda, *others):
         backend.manual_seed(value)
     random.seed(value)
-    if "numpy.random" in sys.modules:
-        sys.modules["numpy.random"].seed(value % 2**32)
+    if "numpy" in sys.modules:
+        sys.modules["numpy"].random.seed(value % 2**32)
 
 
 def state(device: torch.device) -> str:

@@ -10,12 +10,14 @@ import json
 import math
 import mmap
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Any
 
 import torch
 from torch.utils import _pytree
 
 from kassay import construction, dispatch, failures, models, products, sources, trees
+from kassay.patching import replaced
 
 #: Skipping an operator takes a second of imports, so small problems skip none.
 _SMALL_AT_FIRST, _SMALL = 1 << 21, 1 << 14
@@ -61,6 +63,16 @@ class _Rehearsing(dispatch.Mode):
         super().__init__()
         self.elements = self.products = self.largest = 0
         self.reads_values = False
+
+    def noting(self, name: str) -> AbstractContextManager[object]:
+        """Watches a method of tensors that reads their values without the dispatcher."""
+        method = getattr(torch.Tensor, name)
+
+        def read(*args: Any, **kwargs: Any) -> Any:
+            self.reads_values = True
+            return method(*args, **kwargs)
+
+        return replaced(torch.Tensor, name, read)
 
     def _skip(self, func: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> object:
         Rehearsals.have_skipped = True
@@ -134,15 +146,16 @@ def run(options: str, how: str, submission: str, build: Callable[[str], str]) ->
     mode = _Rehearsing()
     Rehearsals.begun += 1
     try:
-        with mode:
+        with mode, mode.noting("tolist"), mode.noting("numpy"):
             problem = models.Problem(options)
+            # First, since a submission may reuse the name of one of the problem's globals.
+            draw = {"seed": 0, "on_host": False, "variation": "declared", "reseed": None}
+            skeleton, tensors = problem.draw(json.dumps(draw))
             if submission:
                 model = problem.submission(how, submission, build)
             else:
                 seen["sizes"] = _sizes(problem, json.loads(options)["path"])
                 model = problem.reference(how)
-            draw = {"seed": 0, "on_host": False, "variation": "declared", "reseed": None}
-            skeleton, tensors = problem.draw(json.dumps(draw))
             seen["inputs"] = _shapes(tensors)
             seen["weights"] = sum(tensor.numel() for _, tensor in construction.state(model))
             mode.elements = mode.products = 0

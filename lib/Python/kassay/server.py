@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import importlib
 import os
 import sys
 from typing import Any
@@ -24,6 +25,9 @@ def main() -> None:
     # Importing makes a great many objects and frees few, so collecting is wasted time.
     gc.disable()
     runtime = load_runtime(sys.argv[1])
+    if "numpy" in sys.modules:
+        # Each fork seeds it, and would otherwise import it anew.
+        importlib.import_module("numpy.random")
     gc.freeze()
     gc.enable()
     runtime.serve()
