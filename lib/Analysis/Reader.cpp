@@ -170,16 +170,19 @@ const KernelEffect *Reader::effectOf(const Launch &L) {
 }
 
 bool Reader::isInstalled(StringRef Package) const {
+  // transformers brings a package under a name that many a submission gives to
+  // a file of its own.
+  if (Package == "kernels")
+    return false;
   return llvm::any_of(Machine.PythonPaths, [&](const std::string &Directory) {
     return Directory != Shop.Directory && provides(Directory, Package);
   });
 }
 
 const host::Node *Reader::importModule(StringRef Name) {
-  // As in the player, what is installed comes first, but for the package
-  // that transformers brings under a name that many a submission uses.
+  // As in the player, what is installed comes first.
   if (Name.contains('.') || !provides(Shop.Directory, Name) ||
-      (Name != "kernels" && isInstalled(Name)))
+      isInstalled(Name))
     return nullptr;
   std::string Path = joinPath(Shop.Directory, Name) + ".py";
   if (!llvm::sys::fs::exists(Path))
