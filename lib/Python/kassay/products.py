@@ -41,7 +41,7 @@ class _Counting(dispatch.Mode):
 
 
 def count(model: torch.nn.Module, arguments: tuple[object, ...]) -> float:
-    counting = _Counting()  # type: ignore[no-untyped-call]
+    counting = _Counting()
     with counting:
         model(*arguments)
     return float(counting.products)
