@@ -211,7 +211,8 @@ private:
                    : "");
     Flags.insert(Flags.begin(), "serve");
     for (const std::string &Name : Of.Asked.Keys.Targets)
-      Flags.push_back("--target=" + (isTargetFile(Name) ? absolutePath(Name) : Name));
+      Flags.push_back("--target=" +
+                      (isTargetFile(Name) ? absolutePath(Name) : Name));
     // A client passes few of its own variables on.
     std::map<std::string, std::string> Passed = Variables;
     for (StringRef Entry : cleanEnvironment())
