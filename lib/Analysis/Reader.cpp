@@ -72,14 +72,12 @@ std::optional<host::Program> Reader::read() {
   if (const std::optional<OperatorSpec> &Operator = Job.Options.Operator) {
     Program.Called = Job.Options.Called;
     auto Spell = [](bool Value) { return Value ? "True" : "False"; };
-    Program.Problem =
-        parseCode(MappedText(format(
-                      "_positional, _destinations = {0}, {1}\n{2}",
-                      Spell(Program.Native.has_value()),
-                      Spell(Program.Called->Destinations), Operator->Calls)),
-                  Program.Native   ? Program.Native->Where
-                  : Program.Module ? Program.Module->Where
-                                   : Loc());
+    Program.Problem = parseCode(
+        MappedText(format("_positional, _destinations = {0}, {1}\n{2}",
+                          Spell(Program.Native.has_value()),
+                          Spell(Program.Called->Destinations),
+                          Operator->Calls)),
+        Program.Native ? Program.Native->Where : Program.Module->Where);
     if (!Program.Problem)
       return std::nullopt;
   } else if (!Job.Options.Problem.empty())

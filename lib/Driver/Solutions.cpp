@@ -60,21 +60,28 @@ struct Packed {
 
 static constexpr const char *LoaderName = "solution_loader.py";
 
-/// Makes their folders, and an empty file for each.
-static Error placeSources(ArrayRef<SourceFile> Sources, StringRef Folder) {
+static Error refuse(StringRef Solution, const std::string &Why) {
+  return llvm::make_error<BadSolution>(Solution + ": " + Why);
+}
+
+static Error writeSources(StringRef Solution, ArrayRef<SourceFile> Sources,
+                          StringRef Folder) {
   constexpr size_t MaxFiles = 256;
   if (Sources.size() > MaxFiles)
-    return fail("it has more than {0} sources", MaxFiles);
-  for (const auto &[Name, Unused] : Sources) {
+    return refuse(Solution, format("it has more than {0} sources", MaxFiles));
+  for (const auto &[Name, Content] : Sources) {
     if (Name.empty() || Name.starts_with('/') ||
         StringRef(Name).contains('\0') ||
         llvm::is_contained(llvm::split(Name, '/'), ".."))
-      return fail("the path '{0}' of a source leaves its folder", Name);
+      return refuse(
+          Solution,
+          format("the path '{0}' of a source leaves its folder", Name));
     std::string Path = joinPath(Folder, Name);
     if (llvm::sys::fs::exists(Path) ||
         llvm::sys::fs::create_directories(parentPath(Path)))
-      return fail("two of its sources have the path '{0}'", Name);
-    KASSAY_TRY(writeFile(Path, ""));
+      return refuse(Solution,
+                    format("two of its sources have the path '{0}'", Name));
+    KASSAY_TRY(writeFile(Path, Content));
   }
   return Error::success();
 }
@@ -114,15 +121,12 @@ static Expected<Packed> parseSolution(StringRef Text) {
 
 Expected<Solution> Solution::unpack(StringRef Path) {
   KASSAY_LET(Text, readText(Path));
+  Expected<Packed> Given = parseSolution(Text);
+  if (!Given)
+    return refuse(Path, toString(Given.takeError()));
   KASSAY_LET(Owner, TemporaryDirectory::create());
   KASSAY_LET(Folder, Owner.makeChild("solution"));
-  Expected<Packed> Given = parseSolution(Text);
-  if (Error Refusal =
-          Given ? placeSources(Given->Sources, Folder) : Given.takeError())
-    return llvm::make_error<BadSolution>(
-        format("{0}: {1}", Path, toString(std::move(Refusal))));
-  for (const auto &[Name, Content] : Given->Sources)
-    KASSAY_TRY(writeFile(joinPath(Folder, Name), Content));
+  KASSAY_TRY(writeSources(Path, Given->Sources, Folder));
   auto [File, Function] = StringRef(Given->Spec.EntryPoint).split("::");
   return Solution{std::move(Owner),
                   Given->Name,

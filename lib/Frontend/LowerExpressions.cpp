@@ -443,15 +443,16 @@ const Node *CppLowering::lowerExpression(const Expr &E, bool OnlyRead) {
   if (const Node *Sizes = vectorExpression(E, OnlyRead))
     return Sizes;
   if (const auto *Reference = dyn_cast<DeclRefExpr>(&E);
-      Reference && isa<EnumConstantDecl>(Reference->getDecl()) &&
-      Reference->getDecl()->getName().ends_with_insensitive("persisting"))
-    return make(Op::Block, {call("%persisting", {}), folded(E)});
-  if (const auto *Reference = dyn_cast<DeclRefExpr>(&E);
-      Reference && isa<EnumConstantDecl>(Reference->getDecl()) &&
-      Reference->getDecl()->getName().starts_with("ChannelsLast"))
-    return make(Op::Block, {make(Op::Attribute, {make(Op::Local, {}, "torch")},
-                                 "channels_last"),
-                            folded(E)});
+      Reference && isa<EnumConstantDecl>(Reference->getDecl())) {
+    StringRef Name = Reference->getDecl()->getName();
+    if (Name.ends_with_insensitive("persisting"))
+      return make(Op::Block, {call("%persisting", {}), folded(E)});
+    if (Name.starts_with("ChannelsLast"))
+      return make(
+          Op::Block,
+          {make(Op::Attribute, {make(Op::Local, {}, "torch")}, "channels_last"),
+           folded(E)});
+  }
   if (isa<IntegerLiteral, FloatingLiteral, CXXBoolLiteralExpr, CharacterLiteral,
           DeclRefExpr, UnaryExprOrTypeTraitExpr, TypeTraitExpr, ConstantExpr,
           CXXScalarValueInitExpr>(E))

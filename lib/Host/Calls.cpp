@@ -6,6 +6,13 @@
 
 namespace kassay::host {
 
+static bool derivesFrom(const Object &Class,
+                        std::initializer_list<StringRef> Names) {
+  return llvm::any_of(Class.Bases, [&](Value Base) {
+    return Base.get<External>() && isAnyOf(Base.get<External>()->Name, Names);
+  });
+}
+
 static ArrayRef<const Node *> parameters(const Closure &Function) {
   return Function.Code->parameters();
 }
@@ -302,18 +309,14 @@ Value Machine::callObject(Object &Callee, const Arguments &Args) {
     return call(attribute(&Callee, "__call__"), Args);
   if (Callee.Kind != Object::Class)
     return escape(Args);
-  if (llvm::any_of(Callee.Bases, [](Value V) {
-        return V.get<External>() && V.get<External>()->Name == "torch.Tensor";
-      })) {
+  if (derivesFrom(Callee, {"torch.Tensor"})) {
     escape(&Callee);
     return attach(opaque(), "a subclass of Tensor");
   }
   auto *Made = make<Object>(Object::Instance, Callee.Name, &Callee);
   write(member(*Made, "__class__"), &Callee);
-  for (Value Base : Callee.Bases)
-    if (const auto *Named = Base.get<External>();
-        Named && isAnyOf(Named->Name, {"dict", "collections.OrderedDict"}))
-      write(member(*Made, "%items"), list(tuple({}), List::Dictionary));
+  if (derivesFrom(Callee, {"dict", "collections.OrderedDict"}))
+    write(member(*Made, "%items"), list(tuple({}), List::Dictionary));
   if (Callee.Members.contains("%dataclass") &&
       !Callee.Members.contains("__init__"))
     initializeFields(*Made, Args);
@@ -400,10 +403,7 @@ Value Machine::defineClass(const Node &N) {
   Values Bases = evalArguments(ArrayRef(N.Kids).drop_front()).Positional;
   auto *Class = make<Object>(Object::Class, N.Name, Frames.back().Scope,
                              std::move(Bases));
-  if (llvm::any_of(Class->Bases, [](Value Base) {
-        return Base.get<External>() &&
-               Base.get<External>()->Name == "typing.NamedTuple";
-      }))
+  if (derivesFrom(*Class, {"typing.NamedTuple"}))
     write(member(*Class, "%dataclass"), true);
   Frames.push_back({.Scope = Class, .Defining = Class});
   eval(*N.Kids[0]);

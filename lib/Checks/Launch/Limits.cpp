@@ -28,14 +28,15 @@ static void checkLimits(const Subject &Input, Reporter &Out) {
     std::optional<std::string> Why = Input.Limits.violation(L);
     return Why ? Why : sharedViolation(Input, L);
   };
+  // Behind an undecided branch one may never run, unless nothing else could.
+  bool NoWayRound = llvm::all_of(Launches, [&](const Launch &L) {
+    return L.Where == Launches.front().Where && Violation(L);
+  });
   for (const Launch &L : Launches) {
     std::optional<std::string> Why = Violation(L);
     if (!Why)
       continue;
-    // Behind an undecided branch it may never run, unless nothing else could.
-    bool Sure = L.Certain || llvm::all_of(Launches, [&](const Launch &Other) {
-                  return Other.Where == L.Where && Violation(Other);
-                });
+    bool Sure = L.Certain || NoWayRound;
     Out.report(
         Sure ? Severity::Error : Severity::Warning, L.Where,
         format("the launch of '{0}' fails{1}: {2}", L.Kernel,

@@ -15,7 +15,7 @@ static double writtenBytes(const Dealer &Deals, const Round &Sample) {
 
 static double millisecondsFor(const Match &M, double Bytes) {
   const DeviceInfo &Chip = M.Job.Problem.Device;
-  // Not every driver tells the memory's clock.
+  // With no figure for the bandwidth, no time is too short.
   if (!(Chip.PeakBytesPerSecond > 0))
     return 0;
   return std::max(Bytes - static_cast<double>(Chip.CacheBytes), 0.0) /
