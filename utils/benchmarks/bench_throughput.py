@@ -29,12 +29,15 @@ def _ours(options: argparse.Namespace, output: Path, *more: str) -> float:
     return seconds
 
 
-def _theirs(options: argparse.Namespace, folder: Path) -> float:
+def _theirs(options: argparse.Namespace, folder: Path) -> tuple[float, bool]:
+    """The time, and whether that was enough."""
     shutil.copytree(options.run, folder / "run", ignore=shutil.ignore_patterns("*.json"))
     start = time.monotonic()
-    run_script(
+    has_ended = run_script(
         options.upstream,
         "eval_from_generations.py",
+        folder / "kernelbench.log",
+        options.limit,
         run_name="run",
         runs_dir=folder,
         level=options.level,
@@ -46,10 +49,12 @@ def _theirs(options: argparse.Namespace, folder: Path) -> float:
         kernel_eval_build_dir=folder / "builds",
     )
     seconds = time.monotonic() - start
-    records = json.loads((folder / "run/eval_results.json").read_text())
+    results = folder / "run/eval_results.json"
+    records = json.loads(results.read_text()) if results.exists() else {}
+    print("KernelBench, judged:", *records)
     for key in "compiled", "correctness":
         print(f"KernelBench, {key}:", *(name for name, (each,) in records.items() if each[key]))
-    return seconds
+    return seconds, has_ended
 
 
 def main() -> None:
@@ -58,6 +63,7 @@ def main() -> None:
     parser.add_argument("run", type=Path, help="of one level, with one sample a problem")
     parser.add_argument("--level", type=int, default=2)
     parser.add_argument("--subset", default="1-16", help="the problems for the comparison")
+    parser.add_argument("--limit", type=float, help="seconds after which KernelBench is stopped")
     parser.add_argument("--arch", default="Hopper")
     parser.add_argument("--keep", type=Path, help="a new folder for the results")
     options, more = parser.parse_known_args()
@@ -68,8 +74,9 @@ def main() -> None:
         print(f"the whole run: {_ours(options, folder / 'whole', *more):.0f} s", flush=True)
         ours = _ours(options, folder / "part", f"--only={options.subset}", *more)
         print(f"problems {options.subset}: {ours:.1f} s", flush=True)
-        theirs = _theirs(options, folder)
-    print(f"KernelBench: {theirs:.1f} s, {theirs / ours:.1f} times as long")
+        theirs, has_ended = _theirs(options, folder)
+    over = "" if has_ended else "over "
+    print(f"KernelBench: {over}{theirs:.1f} s, {over}{theirs / ours:.1f} times as long")
 
 
 if __name__ == "__main__":
