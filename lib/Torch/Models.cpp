@@ -15,6 +15,14 @@ public:
   std::vector<Tensor> state() override { return held("state"); }
   std::vector<Tensor> attributes() override { return held("attributes"); }
 
+  bool fillOffDevice(const Tensor &Values, int Constant) override {
+    return guarded([&] {
+      return package("construction", "fill_off_device")(
+                 Module, Device, view(Values, sharingDevice()), Constant)
+          .cast<bool>();
+    });
+  }
+
   std::string traits() override {
     return guarded([&] {
       return package("construction", "traits")(Module).cast<std::string>();
@@ -105,6 +113,7 @@ public:
   }
 
 protected:
+  virtual at::Device sharingDevice() const { return Device; }
   /// These two take a tensor from the shared memory to the model, and back.
   virtual at::Tensor bring(const Tensor &T) { return view(T, Device); }
   virtual at::Tensor expose(const at::Tensor &T, bool IsState) { return T; }
@@ -180,6 +189,8 @@ private:
   struct Twins {
     at::Tensor OnHost, OnDevice;
   };
+
+  at::Device sharingDevice() const override { return at::kCPU; }
 
   /// Whole storages travel, so that views of one stay views of one.
   at::Tensor bring(const Tensor &T) override {

@@ -72,6 +72,9 @@ public:
   virtual std::vector<Tensor> state() = 0;
   /// The other tensors that its modules hold.
   virtual std::vector<Tensor> attributes() = 0;
+  /// Gives \p Values to one that is not on the device, has as many elements,
+  /// and is all \p Constant. Returns whether there is one.
+  virtual bool fillOffDevice(const Tensor &Values, int Constant) = 0;
   /// A ModelTraits as JSON.
   virtual std::string traits() = 0;
 

@@ -48,6 +48,18 @@ def _constant(tensor: torch.Tensor) -> int | None:
     return int(first) if first in (0, 1) and bool((tensor.cpu() == first).all()) else None
 
 
+def fill_off_device(
+    model: torch.nn.Module, device: torch.device, values: torch.Tensor, constant: int
+) -> bool:
+    """`to` leaves a plain tensor on the host, and `forward` may fetch it from there."""
+    for _, held in attributes(model):
+        is_alike = held.numel() == values.numel() and _constant(held) == constant
+        if is_alike and held.device != device:
+            held.data = values.reshape(held.shape).to(held, copy=True)
+            return True
+    return False
+
+
 def _movable(model: torch.nn.Module) -> NamedTensors:
     """A layer in training mode does not read its running statistics."""
     return [

@@ -80,7 +80,8 @@ message::PairState::Answer pairWeights(TensorMath &Math, Model &Submission,
       if (Own)
         Math.copy(*asFlat(*Own), *asFlat(*Wanted));
     }
-    if (Own)
+    if (Own || (Initial.contains(Wanted->Name) &&
+                Submission.fillOffDevice(*Wanted, Initial[Wanted->Name])))
       ++Result.ByValue;
     else
       Result.UnpairedInReference.push_back(Wanted->Name);
