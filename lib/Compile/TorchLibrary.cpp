@@ -30,8 +30,8 @@ static CompileFlags torchLibraryFlags(const Installation &Machine) {
 static std::vector<std::string>
 torchLibrarySources(const Installation &Machine) {
   std::vector<std::string> Sources;
-  for (const char *Name :
-       {"Framework", "Masquerade", "Math", "Models", "Observer", "Thunks"})
+  for (const char *Name : {"CudaStandIns", "Framework", "Masquerade", "Math",
+                           "Models", "Observer", "Thunks"})
     Sources.push_back(format("{0}/torch/{1}.cpp", Machine.Resources, Name));
   return Sources;
 }

@@ -1,7 +1,20 @@
 #include "kassay/Core/Result.h"
+#include "kassay/Support/JSON.h"
 #include "llvm/ADT/STLExtras.h"
 
 namespace kassay {
+
+Error checkSchema(const json::Value &File, StringRef IfNone) {
+  const json::Object *Top = File.getAsObject();
+  std::optional<int64_t> Version =
+      Top ? Top->getInteger("schema_version") : std::nullopt;
+  if (!Version)
+    return fail("{0}", IfNone);
+  if (*Version > SchemaVersion)
+    return fail("its schema_version is {0}, and this kassay reads up to {1}",
+                *Version, SchemaVersion);
+  return Error::success();
+}
 
 std::optional<Ruling> ruleOn(ArrayRef<Finding> Findings) {
   static constexpr std::pair<llvm::StringLiteral, Verdict> Families[] = {

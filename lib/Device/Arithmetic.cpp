@@ -10,8 +10,7 @@ static constexpr unsigned Chains = 8, Steps = 32;
 
 static std::string arithmeticKernel(bool InDouble) {
   StringRef Type = InDouble ? "f64" : "f32";
-  std::string Source = ".version 6.3\n.target sm_75\n.address_size 64\n"
-                       ".visible .entry kassay_arithmetic("
+  std::string Source = ".visible .entry kassay_arithmetic("
                        ".param .u64 sink, .param .u32 turns) {\n"
                        ".reg .u32 n, t; .reg .u64 p; .reg .pred q;\n"
                        "ld.param.u32 n, [turns]; mov.u32 t, %tid.x;\n";
@@ -39,8 +38,7 @@ Expected<double> measureArithmetic(Device &Dev, bool InDouble) {
   int Multiprocessors = 0;
   KASSAY_CU(cuDeviceGetAttribute, &Multiprocessors,
             CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 0);
-  CUmodule Module = nullptr;
-  KASSAY_CU(cuModuleLoadData, &Module, arithmeticKernel(InDouble).c_str());
+  KASSAY_LET(Module, loadPtx(arithmeticKernel(InDouble)));
   llvm::scope_exit Unload([&] { driver().cuModuleUnload(Module); });
   CUfunction Kernel = nullptr;
   KASSAY_CU(cuModuleGetFunction, &Kernel, Module, "kassay_arithmetic");

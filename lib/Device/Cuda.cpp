@@ -67,4 +67,12 @@ Error cuda::check(CUptiResult Result, StringRef Call) {
   }
 }
 
+Expected<CUmodule> cuda::loadPtx(StringRef Kernels) {
+  std::string Source =
+      (".version 6.3\n.target sm_75\n.address_size 64\n" + Kernels).str();
+  CUmodule Module = nullptr;
+  KASSAY_CU(cuModuleLoadData, &Module, Source.c_str());
+  return Module;
+}
+
 } // namespace kassay

@@ -128,6 +128,9 @@ const Cupti &cupti();
 Error check(CUresult Result, StringRef Call);
 Error check(CUptiResult Result, StringRef Call);
 
+/// Has the driver compile \p Kernels, which are PTX, for whichever GPU this is.
+Expected<CUmodule> loadPtx(StringRef Kernels);
+
 /// The names of the kernels that do nothing: one for each Marker, in order, and
 /// the one that stands in for a suppressed kernel.
 inline constexpr std::array IdleKernels = {"kassay_call", "kassay_chore",

@@ -53,6 +53,7 @@ Expected<std::string> Builds::publish(const BuiltExtension &Built) {
 Expected<BuildReply> Builds::serve(const ExtensionSpec &Spec, Deadline Until) {
   KASSAY_LET(Reply, answer(Spec, Until));
   Reply.WithLines = Job.Profiles;
+  Reply.Cudnn = S.Machine.cudnn();
   return Replies.emplace_back(Reply);
 }
 

@@ -73,15 +73,11 @@ const Format &jsonFormat() {
 
 static Expected<std::vector<Result>> parseResults(StringRef Text) {
   KASSAY_LET(Parsed, parseJSON(Text));
-  const json::Object *Top = Parsed.getAsObject();
-  const json::Array *Items = Top ? Top->getArray("results") : nullptr;
-  std::optional<int64_t> Version =
-      Top ? Top->getInteger("schema_version") : std::nullopt;
-  if (!Items || !Version)
-    return fail("it is not what --format json writes");
-  if (*Version > SchemaVersion)
-    return fail("its schema_version is {0}, and this kassay reads up to {1}",
-                *Version, SchemaVersion);
+  constexpr const char *Foreign = "it is not what --format json writes";
+  KASSAY_TRY(checkSchema(Parsed, Foreign));
+  const json::Array *Items = Parsed.getAsObject()->getArray("results");
+  if (!Items)
+    return fail(Foreign);
   if (Items->empty())
     return fail("it has no results");
   std::vector<Result> Results(Items->size());

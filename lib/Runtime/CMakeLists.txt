@@ -9,8 +9,8 @@ kassay_library(Runtime KIND SHARED
           Emulator/Compare.cpp Emulator/MadeUp.cpp Emulator/Python.cpp Emulator/Shadow.cpp
           Player/Heap.cpp Player/LaunchLayer.cpp Player/Player.cpp Player/Runner.cpp
           Player/Profiling.cpp Player/TorchDevice.cpp Player/Weights.cpp
-          Referee/Audit.cpp Referee/CaseRules.cpp Referee/Cases.cpp Referee/Comparison.cpp
-          Referee/Dealer.cpp Referee/Distribution.cpp Referee/Measures.cpp
+          Referee/Audit.cpp Referee/Baselines.cpp Referee/CaseRules.cpp Referee/Cases.cpp
+          Referee/Comparison.cpp Referee/Dealer.cpp Referee/Distribution.cpp Referee/Measures.cpp
           Referee/Floor.cpp Referee/Guards.cpp Referee/Match.cpp Referee/Proof.cpp Referee/Referee.cpp
           Referee/Profile.cpp Referee/Seat.cpp Referee/Shrink.cpp
           Referee/Timing.cpp Referee/Trials.cpp Referee/UpstreamTiming.cpp

@@ -242,21 +242,29 @@ private:
 } // namespace
 
 // LLVM's tokenizer lets a backslash escape anything, even in single quotes.
-std::vector<std::string> splitCommand(StringRef Text) {
-  std::vector<std::string> Words(1);
+bool readAsShell(StringRef Text, llvm::function_ref<void(char, bool)> Visit) {
   char Quote = 0;
   for (size_t I = 0; I < Text.size(); ++I) {
     char C = Text[I];
     if (C == '\\' && Quote != '\'' && I + 1 < Text.size() &&
         (!Quote || StringRef("$`\"\\").contains(Text[I + 1])))
-      Words.back() += Text[++I];
+      Visit(Text[++I], true);
     else if (Quote ? C == Quote : C == '"' || C == '\'')
       Quote = Quote ? char(0) : C;
-    else if (!Quote && llvm::isSpace(C))
+    else
+      Visit(C, Quote != 0);
+  }
+  return Quote == 0;
+}
+
+std::vector<std::string> splitCommand(StringRef Text) {
+  std::vector<std::string> Words(1);
+  readAsShell(Text, [&](char C, bool IsQuoted) {
+    if (!IsQuoted && llvm::isSpace(C))
       Words.emplace_back();
     else
       Words.back() += C;
-  }
+  });
   std::erase(Words, "");
   return Words;
 }

@@ -9,18 +9,12 @@ namespace kassay {
 static bool isShellSyntax(StringRef Text) {
   if (Text.contains('`') || Text.contains("$(") || Text.contains('\n'))
     return true;
-  char Quote = 0;
-  for (size_t I = 0; I < Text.size(); ++I)
-    if (char C = Text[I]; C == '\\' && Quote != '\'')
-      ++I;
-    else if (Quote)
-      Quote = C == Quote ? char(0) : Quote;
-    else if (C == '"' || C == '\'')
-      Quote = C;
-    else if (StringRef(";&|<>").contains(C))
-      return true;
-  // One that is left open would turn the next flag's inside out.
-  return Quote != 0;
+  bool HasOperator = false;
+  bool IsClosed = readAsShell(Text, [&](char C, bool IsQuoted) {
+    HasOperator |= !IsQuoted && StringRef(";&|<>").contains(C);
+  });
+  // A quote that is left open would turn the next flag's inside out.
+  return HasOperator || !IsClosed;
 }
 
 /// \p Value is the word after it, or what follows its `=`.

@@ -36,6 +36,7 @@ std::unique_ptr<Problem> wrapProblem(py::object Loaded, at::Device Device,
                                      bool IsStaged);
 std::unique_ptr<TensorMath> createMath(at::Device Device);
 
+inline c10::Device pretended() { return {c10::kCUDA, 0}; }
 /// From now on, on this thread, the CPU's memory passes for a CUDA device's.
 void masquerade();
 void labelAsCuda(const at::Tensor &T);

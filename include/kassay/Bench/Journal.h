@@ -15,12 +15,7 @@ namespace kassay {
 
 template <typename T> Expected<T> parseVersioned(StringRef Text) {
   KASSAY_LET(Parsed, parseJSON(Text));
-  const json::Object *Top = Parsed.getAsObject();
-  std::optional<int64_t> Version =
-      Top ? Top->getInteger("schema_version") : std::nullopt;
-  if (!Version || Version > SchemaVersion)
-    return fail(Version ? "a later kassay wrote it"
-                        : "kassay did not write it");
+  KASSAY_TRY(checkSchema(Parsed, "kassay did not write it"));
   return decode<T>(Parsed);
 }
 

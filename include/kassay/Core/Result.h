@@ -11,9 +11,17 @@
 #include "kassay/Core/Trace.h"
 #include "kassay/Sandbox/Sandbox.h"
 
+namespace llvm::json {
+class Value;
+} // namespace llvm::json
+
 namespace kassay {
 
 inline constexpr int SchemaVersion = 1;
+
+/// Fails if \p File has a later `schema_version`, or with \p IfNone if it has
+/// none.
+Error checkSchema(const llvm::json::Value &File, StringRef IfNone);
 
 /// How much of a submission was understood.
 enum class Status { Analyzed, Partial, Failed };

@@ -350,11 +350,13 @@ struct BuildReply {
 
   std::optional<std::string> Library;
   std::optional<std::string> Errors;
-  /// For nvcc: whether to make line tables.
+  /// For nvcc: whether to make line tables, and where cuDNN is.
   bool WithLines = false;
+  std::string Cudnn;
 
   void fields(auto &F) {
     F("with_lines", WithLines);
+    F("cudnn", Cudnn);
     F("library", Library);
     F("errors", Errors);
   }

@@ -49,6 +49,10 @@ struct BuildFlags {
 /// The oldest that CUDA 13 compiles for.
 inline constexpr unsigned OldestArchitecture = 75;
 
+/// Gives \p Visit each character that a shell would keep, and whether it is
+/// quoted or escaped. Returns whether every quote was closed.
+bool readAsShell(StringRef Text, llvm::function_ref<void(char, bool)> Visit);
+
 /// The words of \p Text, as a shell would divide them.
 std::vector<std::string> splitCommand(StringRef Text);
 

@@ -123,14 +123,14 @@ class Builder:
         return self._built[request]
 
     def _obtain(
-        self, request: str, name: str, is_module: bool, fallback: Callable[[bool], object]
+        self, request: str, name: str, is_module: bool, fallback: Callable[[bool, str], object]
     ) -> object:
         try:
             reply = json.loads(self._service(request))
             if reply["errors"]:
                 raise BuildError(f"Error building extension '{name}': {reply['errors']}")
             if not reply["library"]:
-                return fallback(reply["with_lines"])
+                return fallback(reply["with_lines"], reply["cudnn"])
         finally:
             # Starts the submission's clock again.
             self._service("")
@@ -180,19 +180,14 @@ def _named(function: str, rest: tuple[object, ...], options: dict[str, Any]) -> 
     return placed | options
 
 
-def _cudnn() -> str:
-    """Few toolkits have it, but torch brings it."""
-    return os.path.join(os.path.dirname(torch.__path__[0]), "nvidia", "cudnn")
-
-
 @functools.cache
-def _plain_names() -> str:
+def _plain_names(cudnn: str) -> str:
     """A folder with such links as -lcudart needs, which NVIDIA's wheels cannot hold."""
     import pathlib
     import tempfile
 
     folder = pathlib.Path(tempfile.mkdtemp())
-    for root in _cudnn(), _real().CUDA_HOME or folder:
+    for root in cudnn, _real().CUDA_HOME or folder:
         for library in pathlib.Path(root).glob("lib/lib*.so.*"):
             if not (link := folder / (library.name.partition(".so.")[0] + ".so")).exists():
                 link.symlink_to(library)
@@ -200,16 +195,21 @@ def _plain_names() -> str:
 
 
 def _with_nvcc(
-    function: str, name: str, given: tuple[object, ...], options: dict[str, Any], with_lines: bool
+    function: str,
+    name: str,
+    given: tuple[object, ...],
+    options: dict[str, Any],
+    with_lines: bool,
+    cudnn: str,
 ) -> object:
     # Quiet, so that the compiler's messages are in the exception; and with no precompiled header,
     # which torch would write among its own files.
     options = {**options, "verbose": False}
     options.pop("use_pch", None)
-    options["extra_ldflags"] = [*_listed(options.get("extra_ldflags")), f"-L{_plain_names()}"]
+    options["extra_ldflags"] = [*_listed(options.get("extra_ldflags")), f"-L{_plain_names(cudnn)}"]
     options["extra_include_paths"] = [
         *_listed(options["extra_include_paths"]),
-        f"{_cudnn()}/include",
+        f"{cudnn}/include",
     ]
     if with_lines:
         options["extra_cuda_cflags"] = [*(options.get("extra_cuda_cflags") or []), "-lineinfo"]

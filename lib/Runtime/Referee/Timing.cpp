@@ -1,6 +1,7 @@
 // The timed calls. Each is a checked call too, and the models take turns, so
 // that a change of clock speed or temperature falls on both alike.
 
+#include "Clocks.h"
 #include "Steps.h"
 #include "llvm/ADT/STLExtras.h"
 #include <cmath>
@@ -9,42 +10,21 @@
 namespace kassay {
 
 using namespace message;
+using namespace clocks;
 
-static constexpr unsigned MinSamples = 3;
 /// Where the calls are checks, and give no speedup.
 static constexpr unsigned MaxSamplesOnCpu = 48;
 /// Draws that the reference cannot judge, before the problem counts as broken.
 static constexpr unsigned MaxUnfitInARow = 8;
-static constexpr double TargetError = 0.01;
-/// Of the slower model's calls, and with the drawing and the checking.
-static constexpr double BudgetSeconds = 0.5, WallSeconds = 1;
-/// Left out at each end: the host's hiccups.
-static constexpr double Trim = 0.2;
-/// What asking for a call costs on a GPU that another context keeps busy, whose
-/// turn lasts a millisecond or two.
-static constexpr double ContendedMilliseconds = 1;
+/// For the calls with their drawing and checking.
+static constexpr double WallSeconds = 1;
 
 namespace {
-
-struct Clocks {
-  double Claimed = 0, Observed = 0, Staging = 0;
-
-  /// A claim that is not a time counts as none, which the referee's overrules.
-  Clocks(const Play &P)
-      : Claimed(P.Claimed > 0 ? std::min(P.Claimed, P.Observed) : 0),
-        Observed(P.Observed), Staging(P.Staging) {}
-  double overhead() const { return Observed - Claimed; }
-};
 
 struct Sample {
   Variation Kind;
   Clocks Reference, Submission;
 };
-
-Estimate meanOf(const auto &Samples, auto Figure) {
-  return trimmedMean(
-      llvm::to_vector_of<double>(llvm::map_range(Samples, Figure)), Trim);
-}
 
 double median(std::vector<double> Values) {
   llvm::sort(Values);
@@ -231,77 +211,6 @@ private:
 
 Expected<Timing> timeModels(Match &M, Dealer &Deals, Comparison &Judge) {
   return Sampler(M, Deals, Judge).run();
-}
-
-/// The reference's player by itself, called as it is in a round.
-static Expected<std::vector<Clocks>> sampleAlone(Dealer &Deals) {
-  constexpr unsigned WarmUps = 2;
-  std::vector<Clocks> Samples;
-  Clock::time_point Start;
-  auto Claims = [&] {
-    return meanOf(Samples, [](const Clocks &C) { return C.Claimed; });
-  };
-  for (unsigned Turn = 0;; ++Turn) {
-    if (Turn == WarmUps)
-      Start = Clock::now();
-    Round R = {.Address = Turn, .Observe = false};
-    KASSAY_TRY(Deals.open(R, /*Alone=*/true));
-    if (Turn >= WarmUps)
-      Samples.emplace_back(R.Wanted);
-    if (Samples.size() >= MinSamples &&
-        (secondsSince(Start) >= BudgetSeconds ||
-         (Samples.size() >= 3 * MinSamples &&
-          Claims().relativeError() <= TargetError / 2)))
-      return Samples;
-  }
-}
-
-static bool wantsOtherBaseline(const RefereeJob &Job) {
-  return Job.Baseline != BaselineKind::Eager && !Job.KnowsBaseline;
-}
-
-bool hasBaselinesToTime(const Match &M) {
-  return M.isHardened() &&
-         (M.Report.Seen.Timed->Contended || wantsOtherBaseline(M.Job));
-}
-
-Error timeBaselines(Match &M, Dealer &Deals, Timing &Timed) {
-  auto Claimed = [](const Clocks &C) { return C.Claimed; };
-  if (hasBaselinesToTime(M)) {
-    Deals.forgetOutputs();
-    M.Submission.dismiss();
-    KASSAY_TRY(M.Reference.order(Order::Record));
-  }
-  if (Timed.Contended) {
-    KASSAY_LET(Quiet, sampleAlone(Deals));
-    // If the GPU is now free, a kernel of the submission's may have been
-    // running all along, and at work from the moment that the inputs were
-    // written.
-    double Overhead =
-        meanOf(Quiet, [](const Clocks &C) { return C.overhead(); }).Value;
-    if (Overhead <= ContendedMilliseconds) {
-      Timed.Reference.Milliseconds = meanOf(Quiet, Claimed);
-      Timed.Submission.Milliseconds = M.Exposure;
-      Timed.ClockOf = "referee";
-      Timed.Speedup =
-          ratio(Timed.Reference.Milliseconds, Timed.Submission.Milliseconds);
-    }
-  }
-  Timed.Baselines = {{BaselineKind::Eager, Timed.Reference.Milliseconds}};
-  if (!wantsOtherBaseline(M.Job))
-    return Error::success();
-  M.Built.Baseline = M.Job.Baseline;
-  M.Reference.TimeoutSeconds = BuildAllowanceSeconds;
-  KASSAY_TRY(M.Reference.ask(Load{M.Built}).takeError());
-  // The first call compiles, which others need not wait for.
-  M.Turn.share();
-  Round First = {.Observe = false};
-  KASSAY_TRY(Deals.open(First, /*Alone=*/true));
-  M.Turn.own();
-  KASSAY_TRY(M.Reference.order(Order::Record));
-  KASSAY_LET(Other, sampleAlone(Deals));
-  Timed.Baselines.push_back({M.Job.Baseline, meanOf(Other, Claimed)});
-  return Error::success();
 }
 
 } // namespace kassay
