@@ -29,6 +29,20 @@ static std::optional<int64_t> dim3Axis(const Expr *E) {
   return Field->getFieldIndex();
 }
 
+/// The optional whose value \p E is, or null.
+static const Expr *optionalOf(const Expr *E) {
+  const Expr *Object = nullptr;
+  if (const auto *Star = dyn_cast<CXXOperatorCallExpr>(E);
+      Star && Star->getOperator() == OO_Star && Star->getNumArgs() == 1)
+    Object = Star->getArg(0);
+  else if (const auto *Call = dyn_cast<CXXMemberCallExpr>(E);
+           Call && Call->getMethodDecl() &&
+           Call->getMethodDecl()->getNameAsString() == "value")
+    Object = Call->getImplicitObjectArgument();
+  return Object && isClassNamed(Object->getType(), {"optional"}) ? Object
+                                                                 : nullptr;
+}
+
 const Node *CppLowering::opaque(const Stmt &S) {
   Nodes Kids;
   for (const Stmt *Child : S.children())
@@ -100,6 +114,8 @@ const Node *CppLowering::cast(const CastExpr &E, bool OnlyRead) {
 
 const Node *CppLowering::store(const Expr *Target, const Node *Value) {
   Target = Target->IgnoreParens();
+  if (const Expr *Holder = optionalOf(Target))
+    return store(Holder, Value);
   if (const Node *Stored = storeElement(Target, Value))
     return Stored;
   if (std::optional<int64_t> Axis = dim3Axis(Target)) {
@@ -267,8 +283,7 @@ const Node *CppLowering::operatorCall(const CXXOperatorCallExpr &E) {
     return make(Op::Index, withArguments(nullptr, Arguments));
   if (Kind == OO_Call && isClassNamed(Type, {"function"}))
     return make(Op::Call, withArguments(nullptr, Arguments));
-  if (Arguments.size() == 1 && isClassNamed(Type, {"optional"}) &&
-      (Kind == OO_Star || Kind == OO_Arrow))
+  if (Kind == OO_Arrow && isClassNamed(Type, {"optional"}))
     return expression(Arguments[0], true);
   if (E.isInfixBinaryOp() && !E.isAssignmentOp() &&
       (Kind == OO_EqualEqual || Kind == OO_ExclaimEqual ||
@@ -335,8 +350,6 @@ const Node *CppLowering::memberCall(const CXXMemberCallExpr &E) {
   if (isModule(Object->IgnoreParenImpCasts()->getType()) && Name == "doc")
     return make(Op::Opaque);
   if (isClassNamed(E.getObjectType(), {"optional"})) {
-    if (Name == "value")
-      return expression(Object, true);
     if (Name == "value_or") {
       const Node *Held = Pool.temporary(Where);
       return make(Op::If,
@@ -496,6 +509,8 @@ const Node *CppLowering::lowerExpression(const Expr &E, bool OnlyRead) {
     return make(Op::If, {expression(Choice->getCond()),
                          expression(Choice->getTrueExpr(), OnlyRead),
                          expression(Choice->getFalseExpr(), OnlyRead)});
+  if (const Expr *Holder = optionalOf(&E))
+    return expression(Holder, OnlyRead);
   if (std::optional<int64_t> Axis = dim3Axis(&E))
     return make(Op::Index,
                 {expression(llvm::cast<MemberExpr>(E).getBase(), OnlyRead),
