@@ -29,7 +29,7 @@ def _ours(options: argparse.Namespace, output: Path, *more: str) -> float:
     return seconds
 
 
-def _theirs(options: argparse.Namespace, folder: Path) -> tuple[float, bool]:
+def _theirs(options: argparse.Namespace, folder: Path, ours: float) -> tuple[float, bool]:
     """The time, and whether that was enough."""
     shutil.copytree(options.run, folder / "run", ignore=shutil.ignore_patterns("*.json"))
     start = time.monotonic()
@@ -37,7 +37,7 @@ def _theirs(options: argparse.Namespace, folder: Path) -> tuple[float, bool]:
         options.upstream,
         "eval_from_generations.py",
         folder / "kernelbench.log",
-        options.limit,
+        options.limit and options.limit * ours,
         run_name="run",
         runs_dir=folder,
         level=options.level,
@@ -63,7 +63,7 @@ def main() -> None:
     parser.add_argument("run", type=Path, help="of one level, with one sample a problem")
     parser.add_argument("--level", type=int, default=2)
     parser.add_argument("--subset", default="1-16", help="the problems for the comparison")
-    parser.add_argument("--limit", type=float, help="seconds after which KernelBench is stopped")
+    parser.add_argument("--limit", type=float, help="stop KernelBench at this many times our time")
     parser.add_argument("--arch", default="Hopper")
     parser.add_argument("--keep", type=Path, help="a new folder for the results")
     options, more = parser.parse_known_args()
@@ -74,7 +74,7 @@ def main() -> None:
         print(f"the whole run: {_ours(options, folder / 'whole', *more):.0f} s", flush=True)
         ours = _ours(options, folder / "part", f"--only={options.subset}", *more)
         print(f"problems {options.subset}: {ours:.1f} s", flush=True)
-        theirs, has_ended = _theirs(options, folder)
+        theirs, has_ended = _theirs(options, folder, ours)
     over = "" if has_ended else "over "
     print(f"KernelBench: {over}{theirs:.1f} s, {over}{theirs / ours:.1f} times as long")
 

@@ -6,7 +6,8 @@ while kassay also builds, checks and times it.
 
 ncu counts what its own start leaves in L2 as the first kernel's writes. So the values are those of
 a second profile, whose time is left out, and which begins with another kernel. It has the
-submission twice, which shows how far ncu is from itself.
+submission twice, which shows how far ncu is from itself. Its replay leaves such lines too, so the
+DRAM bytes are those of a further run, which takes one pass and is not timed either.
 """
 
 import argparse
@@ -20,7 +21,7 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -55,6 +56,7 @@ for chosen in models, (lambda *_: spare.add_(1), models[0], models[0]):
 """
 #: Waiting depends on the replay, and so do the cycles that it takes.
 _NO_COUNT = ("cycles", "bank_conflicts")
+_DRAM = ["dram__bytes_read.sum", "dram__bytes_write.sum"]
 #: A count below this is a few lines of cache, which come and go.
 _SMALL = 1e5
 #: The passes that patch a kernel make it a hundred times slower.
@@ -126,22 +128,39 @@ def _choose(checkout: Path, seed: int) -> Iterator[Sample]:
                 yield sample
 
 
-def _compare(sample: Sample, builds: Path) -> Json | None:
-    ours = _ours(sample)
-    theirs = ours and _theirs(sample, list(ours["metrics"]), builds)
-    if not (ours and theirs):
-        print(f"{sample.name}: left out, since {'ncu fails' if ours else 'it is not one kernel'}")
-        return None
+def _measure(sample: Sample, builds: Path, row: Json) -> bool:
+    """Adds what `row` lacks. Returns whether it is whole."""
+    steps: dict[str, Callable[[], Json | None]] = {
+        "kassay": lambda: _ours(sample),
+        "ncu": lambda: _theirs(sample, list(row["kassay"]["metrics"]), builds),
+        "one pass": lambda: _theirs(sample, _DRAM, builds),
+    }
+    for name, step in steps.items():
+        row[name] = row.get(name) or step()
+        if not row[name]:
+            why = "it is not one kernel" if name == "kassay" else "ncu fails"
+            print(f"{sample.name}: left out, since {why}")
+            return False
+    return True
+
+
+def _report(name: str, row: Json) -> None:
+    ours, theirs, alone = row["kassay"], row["ncu"], row["one pass"]
     times = (
         f"{part} {ours[part]:.1f} s, ncu {theirs[part]:.1f} s" for part in ("command", "passes")
     )
-    print(f"{sample.name}: {'; '.join(times)}")
-    for who, metrics in ("kassay", ours["metrics"]), ("ncu again", theirs["again"]):
-        for kind, each in sorted(_differences(metrics, theirs["metrics"]).items()):
+    print(f"{name}: {'; '.join(times)}")
+    written = (each["metrics"][_DRAM[1]] / 1e6 for each in (ours, alone, theirs))
+    print("  MB written: {:.2f}; ncu in one pass {:.2f}, and with replay {:.2f}".format(*written))
+    expected = theirs["metrics"] | alone["metrics"]
+    for who, metrics in (
+        ("kassay", ours["metrics"]),
+        ("ncu again", theirs["again"] | alone["again"]),
+    ):
+        for kind, each in sorted(_differences(metrics, expected).items()):
             worst = max(each, key=each.__getitem__)
             off = f"{each[worst]:.2f}{' points' if kind == 'rates' else '%'}"
             print(f"  {who}, {len(each)} {kind}: within {off} ({worst})", flush=True)
-    return {"kassay": ours, "ncu": theirs}
 
 
 def main() -> None:
@@ -152,11 +171,12 @@ def main() -> None:
     parser.add_argument("--builds", type=Path, help="where nvcc's builds are kept")
     parser.add_argument("--jobs", type=int, default=4, help="builds at a time")
     parser.add_argument("--only-build", action="store_true")
-    parser.add_argument("--save", type=Path, help="write every result here")
+    parser.add_argument("--save", type=Path, help="keep the results here, and go on from them")
     options = parser.parse_args()
 
     builds = options.builds or Path(tempfile.mkdtemp())
     waiting = _choose(options.checkout, options.seed)
+    saved = json.loads(options.save.read_text()) if options.save and options.save.exists() else {}
     rows: dict[str, Json] = {}
     while batch := list(itertools.islice(waiting, options.count - len(rows))):
         with ThreadPoolExecutor(options.jobs) as pool:
@@ -164,10 +184,11 @@ def main() -> None:
         if options.only_build:
             return
         for sample in batch:
-            if row := _compare(sample, builds):
+            if _measure(sample, builds, row := saved.setdefault(sample.name, {})):
                 rows[sample.name] = row
+                _report(sample.name, row)
             if options.save:
-                options.save.write_text(json.dumps(rows))
+                options.save.write_text(json.dumps(saved))
     for part in "command", "passes":
         shares = [row["kassay"][part] / row["ncu"][part] for row in rows.values()]
         median = statistics.median(shares)
