@@ -102,8 +102,7 @@ Error Seat::ruleOn(Failure Cause) {
   return llvm::make_error<Ruled>(std::move(Outcome), std::move(Cause));
 }
 
-Expected<Message> Seat::receive() {
-  double StepSecondsLeft = TimeoutSeconds;
+Expected<Message> Seat::receive(double StepSecondsLeft) {
   bool InBuild = false;
   while (true) {
     double &Left = InBuild ? BuildSecondsLeft : StepSecondsLeft;

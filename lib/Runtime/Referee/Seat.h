@@ -76,8 +76,8 @@ public:
   }
 
   /// Stops the player again once it has answered.
-  template <typename T> Expected<T> await() {
-    KASSAY_LET(Received, receive());
+  template <typename T> Expected<T> await(double ExtraSeconds = 0) {
+    KASSAY_LET(Received, receive(TimeoutSeconds + ExtraSeconds));
     pause();
     Enclosure = std::move(Received.Attachment);
     Expected<T> Answer = Received.template as<T>();
@@ -119,7 +119,7 @@ public:
 private:
   void pause();
   void resume();
-  Expected<Message> receive();
+  Expected<Message> receive(double StepSecondsLeft);
   Error explain(Error Cause);
   Error ruleOn(message::Failure Cause);
 

@@ -177,13 +177,31 @@ private:
     return M.Submission.order(Order::Learn);
   }
 
+  /// Drawing gigabytes of weights on the host takes long. A timeout that is
+  /// short for the sake of slow kernels must not cut that off.
+  Error awaitReference() {
+    Clock::time_point Start = Clock::now();
+    KASSAY_TRY(M.Reference
+                   .await<Done>(std::max(
+                       DefaultTimeoutSeconds - M.Job.TimeoutSeconds, 0.0))
+                   .takeError());
+    LoadSeconds = std::max(LoadSeconds, secondsSince(Start));
+    return Error::success();
+  }
+
+  /// It has the same weights to draw.
+  Error awaitSubmission() {
+    return M.Submission.await<Done>(LoadSeconds).takeError();
+  }
+
   /// Gives both players new models, built as M.Built says, and tries them.
   Expected<Complaint> rebuildAndTry(Arrangement How) {
     Deals.forgetOutputs();
     M.Submission.Step = "building it again";
     KASSAY_TRY(M.Reference.post(Load{M.Built}));
-    KASSAY_TRY(M.Submission.ask(Load{M.Built}).takeError());
-    KASSAY_TRY(M.Reference.await<Done>().takeError());
+    KASSAY_TRY(M.Submission.post(Load{M.Built}));
+    KASSAY_TRY(awaitSubmission());
+    KASSAY_TRY(awaitReference());
     Round First = next();
     KASSAY_TRY(seatReference(First));
     KASSAY_TRY(seatSubmission(How));
@@ -215,7 +233,7 @@ private:
   Error begin() {
     // The referee has posted the loads.
     if (!M.Posed)
-      KASSAY_TRY(M.Reference.await<Done>().takeError());
+      KASSAY_TRY(awaitReference());
     M.Turn.share();
     Round First = next();
     KASSAY_TRY(seatReference(First));
@@ -223,7 +241,7 @@ private:
     if (!M.Posed) {
       if (M.Job.Careful.ReferenceFirst)
         KASSAY_TRY(M.Submission.post(Load()));
-      KASSAY_TRY(M.Submission.await<Done>().takeError());
+      KASSAY_TRY(awaitSubmission());
     }
     KASSAY_TRY(seatSubmission(Weights));
     M.mark("submission loaded");
@@ -358,6 +376,8 @@ private:
   bool IsAsUpstream = true;
   /// Whether the reference could not judge with the last parameters.
   bool IsUnfit = false;
+  /// The longest wait for the reference to load.
+  double LoadSeconds = 0;
   Arrangement Weights;
   PairState::Answer Paired;
   PackState::Answer State;
