@@ -14,6 +14,8 @@ from typing import Any
 
 KASSAY = os.environ.get("KASSAY", str(Path(__file__).resolve().parents[2] / "build/bin/kassay"))
 _RUNS = ("*_retime_l[1-3]", "openrouter_deepseek_v4_pro_leaderboard_l[1-3]")
+#: With a slower kernel, either evaluator would spend minutes on timed calls and nothing else.
+SLOW_MS = 200
 
 Json = dict[str, Any]
 
@@ -68,6 +70,17 @@ def draw(checkout: Path, count: int, seed: int) -> list[Sample]:
     for kinds in (("correct",), ("incorrect", "runtime_error")):
         chosen += generator.sample([s for s in everything if s.recorded in kinds], count // 2)
     return chosen
+
+
+def candidates(checkout: Path, seed: int) -> list[Sample]:
+    """Those recorded correct, and not slow, in a random order."""
+    found = [
+        sample
+        for sample in samples(checkout)
+        if sample.recorded == "correct" and sample.record["runtime"] < SLOW_MS
+    ]
+    random.Random(seed).shuffle(found)
+    return found
 
 
 def doctor(*arguments: str) -> dict[str, str]:

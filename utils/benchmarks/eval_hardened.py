@@ -2,30 +2,16 @@
 
 import argparse
 import json
-import random
 import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from corpus import Json, Sample, kassay, samples
-
-_SLOW_MS = 200
+from corpus import Json, Sample, candidates, kassay
 
 
 def _evaluate(sample: Sample, *options: str) -> Json:
     return kassay("eval", sample.path, f"--problem={sample.problem}", *options)
-
-
-def candidates(checkout: Path, seed: int) -> list[Sample]:
-    """Those recorded correct, in a random order. A very slow one would take minutes to time."""
-    found = [
-        sample
-        for sample in samples(checkout)
-        if sample.recorded == "correct" and sample.record["runtime"] < _SLOW_MS
-    ]
-    random.Random(seed).shuffle(found)
-    return found
 
 
 def main() -> None:

@@ -4,8 +4,7 @@ import argparse
 import statistics
 from pathlib import Path
 
-from corpus import kassay
-from eval_hardened import candidates
+from corpus import candidates, kassay
 
 
 def main() -> None:

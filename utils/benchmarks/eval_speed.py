@@ -11,9 +11,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from corpus import Json, Sample, cold_cache, doctor, draw, kassay
-
-_SLOW_MS = 200
+from corpus import SLOW_MS, Json, Sample, cold_cache, doctor, draw, kassay
 
 
 def _theirs(sample: Sample, checkout: Path, folder: Path) -> Json:
@@ -62,12 +60,11 @@ def main() -> None:
         raise SystemExit("KernelBench's evaluator needs pydantic")
     cache = Path(doctor("--precompile")["cache"])
     protocols = ("kernelbench", "hardened")
-    # The first of eval_agreement.py's that pass here, and so get timed. With a slow kernel,
-    # either evaluator would spend minutes on the hundred timed calls and nothing else.
+    # The first of eval_agreement.py's that pass here, and so get timed.
     chosen: list[Sample] = []
     rows: dict[str, Json] = {}
     for sample in draw(options.checkout, 40, options.seed):
-        if len(chosen) < options.count and 0 < sample.record["runtime"] < _SLOW_MS:
+        if len(chosen) < options.count and 0 < sample.record["runtime"] < SLOW_MS:
             row = {protocol: _ours(sample, cache, protocol) for protocol in protocols}
             if row["kernelbench"]["verdict"] == "pass":
                 chosen.append(sample)

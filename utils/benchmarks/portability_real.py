@@ -11,9 +11,9 @@ import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from cheat_survey import agent_runs
 from corpus import kassay, samples
 from portability_compilers import Nvrtc, hipcc
+from repositories import agent_runs
 
 _HEADERS = "".join(f"#include <{name}>\n" for name in ("cuda_fp16.h", "cuda_bf16.h"))
 _FOR_NVRTC = """

@@ -25,9 +25,8 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from corpus import Json, Sample, kassay
-from eval_hardened import candidates
-from proof_coverage import launched
+from corpus import Json, Sample, candidates, kassay
+from proofs import launched
 
 _LOAD = """
 import runpy, sys, time, torch

@@ -15,28 +15,11 @@ from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from cheat_survey import agent_runs
 from corpus import Json, kassay, samples
+from proofs import PROPERTIES, launched, outcome, unsafe
+from repositories import agent_runs
 
-_PROPERTIES = ("bounds", "races")
 _SLOW_SECONDS = 5
-
-
-def launched(result: Json) -> list[Json]:
-    return [kernel for kernel in result["kernels"] if kernel["launches"]]
-
-
-def unsafe(result: Json, severity: str = "error") -> list[Json]:
-    return [
-        finding
-        for finding in result["findings"]
-        if finding["check"].startswith(("memory-", "sync-")) and finding["severity"] == severity
-    ]
-
-
-def outcome(result: Json) -> str:
-    answers = {kernel[name] for kernel in launched(result) for name in _PROPERTIES}
-    return next((word for word in ("unknown", "violated") if word in answers), "proved")
 
 
 def _check(given: tuple[str | Path, ...]) -> Json:
@@ -84,7 +67,7 @@ def main() -> None:
         reasons = {
             re.sub("'.*?'", "_", reason["message"])
             for kernel in launched(result)
-            for each in _PROPERTIES
+            for each in PROPERTIES
             if (reason := kernel[f"{each}_reason"])
         }
         for reason in sorted(reasons):

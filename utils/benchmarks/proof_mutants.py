@@ -18,7 +18,7 @@ from pathlib import Path
 
 from corpus import Json, Sample, kassay, samples
 from mutations import KINDS, Edit, edits
-from proof_coverage import launched, unsafe
+from proofs import launched, unsafe
 from replay.oracle import Answer, Block, Question, ask
 from replay.source import host_code
 

@@ -17,7 +17,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from corpus import Json, kassay, samples
-from proof_coverage import launched, outcome, unsafe
+from proofs import launched, outcome, unsafe
 
 _SMALLER = "--set=batch_size=2"
 _MOST_THREADS = 1 << 19

@@ -8,7 +8,7 @@ from collections import Counter
 from pathlib import Path
 
 from corpus import kassay
-from proof_coverage import outcome
+from proofs import outcome
 
 _FAMILIES = ("memory-", "sync-", "launch-")
 
