@@ -208,16 +208,20 @@ Expected<std::vector<std::string>> exportResults(StringRef Folder,
   for (const auto &[Level, Files] : Levels) {
     std::string Own = joinPath(Folder, format("level{0}", Level));
     KASSAY_TRY(makeFolders(Own));
+    // Beside another's results, our pass@k would be read as theirs.
+    bool MayAdd = Levels.size() == 1;
     for (const auto &[Name, Text] :
          {std::pair(UpstreamResultsName, Files.results()),
           {PassAtKName, Files.passAtK(Current.PassAt)}}) {
       std::string Inner = joinPath(Own, Name), Outer = joinPath(Run, Name);
-      if (!Run.empty() && Levels.size() == 1) {
+      if (!Run.empty()) {
         auto There = llvm::expectedToOptional(readFile(Outer));
-        if (Overwrite || !fs::exists(Outer) || There == Text ||
-            (There && There == llvm::expectedToOptional(readFile(Inner))))
+        bool IsOurLast =
+            There && There == llvm::expectedToOptional(readFile(Inner));
+        if (IsOurLast ||
+            (MayAdd && (Overwrite || !fs::exists(Outer) || There == Text)))
           KASSAY_TRY(writeFile(Outer, Text));
-        else
+        else if (std::exchange(MayAdd, false))
           Spared.push_back(Outer);
       }
       KASSAY_TRY(writeFile(Inner, Text));

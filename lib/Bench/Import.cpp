@@ -55,8 +55,11 @@ Expected<std::vector<RecordedSample>> readRecorded(StringRef Path) {
       Made.Compiled = Members->getBoolean("compiled") == true;
       Made.Correct = Members->getBoolean("correctness") == true;
       Made.Milliseconds = timeIn(Entry, "runtime");
-      if (const json::Object *Notes = Members->getObject("metadata"))
+      if (const json::Object *Notes = Members->getObject("metadata")) {
         Made.Device = Notes->getString("hardware").value_or("");
+        Made.IsAudited =
+            Notes->getString("kassay_protocol") == spell(Protocol::Hardened);
+      }
     }
   }
   return All;
@@ -71,8 +74,12 @@ Expected<std::map<ProblemId, RecordedBaseline>> readBaseline(StringRef Path) {
                               llvm::to_integer(Name, Level, 10) &&
                               Problems.getAsObject())
       for (const auto &[File, Entry] : *Problems.getAsObject())
-        if (std::optional<unsigned> Number = problemNumber(File))
-          All[{Level, *Number}] = {File.str(), timeIn(Entry, "mean")};
+        if (std::optional<unsigned> Number = problemNumber(File)) {
+          const json::Object *Facts = Entry.getAsObject();
+          All[{Level, *Number}] = {
+              File.str(), timeIn(Entry, "mean"),
+              Facts ? Facts->getString("hardware").value_or("").str() : ""};
+        }
   }
   if (All.empty())
     return fail("{0} is not one of KernelBench's baseline files", Path);

@@ -33,8 +33,6 @@ Expected<Plan> Plan::load(StringRef Folder) {
 }
 
 void Plan::keepRestOf(Plan Earlier) {
-  if (Earlier.Options != Options)
-    return;
   std::set<ProblemId> Own(Problems.begin(), Problems.end());
   auto Keep = [&](auto &From, auto &Into) {
     std::erase_if(From, [&](const ProblemId &Id) { return Own.contains(Id); });

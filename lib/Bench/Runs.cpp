@@ -3,6 +3,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Regex.h"
 
 namespace fs = llvm::sys::fs;
 
@@ -103,8 +104,11 @@ static Expected<unsigned> levelOf(StringRef Path) {
   if (!Files.empty() &&
       Files.begin()->first.Level == Files.rbegin()->first.Level)
     return Files.begin()->first.Level;
-  if (llvm::to_integer(generationSetting(Path, "level"), Level, 10) ||
-      llvm::to_integer(Path.rtrim('/').rsplit("level").second, Level, 10))
+  if (llvm::to_integer(generationSetting(Path, "level"), Level, 10))
+    return Level;
+  static const llvm::Regex Named("(level_?|_l)([0-9]+)([_-][^/]*)?/*$");
+  if (llvm::SmallVector<StringRef> Parts;
+      Named.match(Path, &Parts) && llvm::to_integer(Parts[2], Level, 10))
     return Level;
   return fail("neither the files in {0} nor its generation_config.yaml say "
               "which one level its eval_results.json is for",
@@ -138,6 +142,10 @@ countedProblems(unsigned Level, const ReportRequest &Request) {
 static Error addTheirs(StringRef Path, const ReportRequest &Request,
                        LoadedRun &Run, Samples &All) {
   KASSAY_LET(Recorded, readRecorded(joinPath(Path, UpstreamResultsName)));
+  if (llvm::any_of(Recorded, std::mem_fn(&RecordedSample::IsAudited)))
+    Request.Warn(format("kassay wrote {0} after its audit, so that row is not "
+                        "KernelBench's verdict",
+                        joinPath(Path, UpstreamResultsName)));
   KASSAY_LET(Level, levelOf(Path));
   KASSAY_LET(Known, countedProblems(Level, Request));
   bool IsAlone = Run.Problems.empty();
@@ -161,9 +169,14 @@ static Error addTheirs(StringRef Path, const ReportRequest &Request,
     }
     Into.Upstream = {Each.Compiled, Each.Correct};
     if (Each.Correct && Each.Milliseconds && Baseline != Known.end() &&
-        Baseline->second.Milliseconds)
-      Into.Upstream->Speedup =
-          *Baseline->second.Milliseconds / *Each.Milliseconds;
+        Baseline->second.Milliseconds) {
+      const RecordedBaseline &Base = Baseline->second;
+      Into.Upstream->Speedup = *Base.Milliseconds / *Each.Milliseconds;
+      if (!Base.Device.empty() && !Each.Device.empty() &&
+          Base.Device != Each.Device)
+        Request.Warn(format("{0} was timed on {1}, and the baseline on {2}",
+                            Path, Each.Device, Base.Device));
+    }
   }
   if (!IsAlone)
     std::erase_if(All, [](const auto &Each) {
@@ -183,6 +196,12 @@ static std::optional<std::string> explain(const ScoredSample &S) {
                  : "absent: " + S.Reason;
 }
 
+static bool hasResults(StringRef Path) {
+  return Plan::existsIn(Path) ||
+         Plan::existsIn(joinPath(Path, ResultsFolder)) ||
+         fs::exists(joinPath(Path, UpstreamResultsName));
+}
+
 static Expected<LoadedRun> loadRun(StringRef Path,
                                    const ReportRequest &Request) {
   if (!fs::is_directory(Path))
@@ -192,12 +211,15 @@ static Expected<LoadedRun> loadRun(StringRef Path,
   std::string Folder =
       Plan::existsIn(Path) ? Path.str() : joinPath(Path, ResultsFolder);
   bool HasOurs = Plan::existsIn(Folder);
-  if (!HasOurs && !fs::exists(joinPath(Path, UpstreamResultsName)))
+  if (!hasResults(Path))
     return fail("{0} has no results; 'kassay bench' makes them", Path);
   if (HasOurs)
     KASSAY_TRY(addOurs(Folder, Request.WithFindings, Run, All));
   if (!HasOurs || Request.Recorded)
     KASSAY_TRY(addTheirs(Path, Request, Run, All));
+  else if (!(Request.Baseline + Request.Problems).empty())
+    Request.Warn("--baseline and --problems have no effect on bench's own "
+                 "results, unless --recorded is given");
   if (Run.From.Model.empty())
     Run.From.Model = modelOf(Path);
 
@@ -248,7 +270,13 @@ static bool merge(LoadedRun &Whole, LoadedRun &Part) {
 
 Expected<std::vector<LoadedRun>> loadRuns(const ReportRequest &Request) {
   std::vector<LoadedRun> Runs;
+  bool HasSome = llvm::any_of(Request.Runs, hasResults);
   for (const std::string &Path : Request.Runs) {
+    // A glob brings whatever else lies among the runs.
+    if (HasSome && fs::exists(Path) && !hasResults(Path)) {
+      Request.Warn(format("{0} has no results, and is left out", Path));
+      continue;
+    }
     KASSAY_LET(Run, loadRun(Path, Request));
     if (llvm::none_of(Runs,
                       [&](LoadedRun &Whole) { return merge(Whole, Run); }))

@@ -57,17 +57,24 @@ Error Agenda::find() {
           format("{0} has no problem {1} of level {2}, so its samples "
                  "are left out",
                  Request.Problems, Id.Number, Id.Level));
-    return Problem == Known.end() || !Problem->second.IsChosen ||
+    return Problem == Known.end() ||
            Id.Sample >= Request.Samples.value_or(UINT_MAX);
   });
-  if (Files.empty())
-    return fail("no sample is left to judge");
+  // A problem has as many samples in a part of the run as in the whole.
   for (const SampleId &Id : llvm::make_first_range(Files)) {
     auto &Most = Samples[Id.Level];
     Most = std::max(Most, Request.Samples.value_or(Id.Sample + 1));
     if (Most > MaxSamples)
       return fail("a problem may have up to {0} samples", MaxSamples);
   }
+  if (AreModels && !Files.empty() &&
+      llvm::all_of(llvm::make_first_range(Files),
+                   [](const SampleId &Id) { return Id.Sample > 0; }))
+    Chosen.notify("no file is a sample 0, which is the one that is scored");
+  std::erase_if(
+      Files, [&](const auto &Each) { return !Known.at(Each.first).IsChosen; });
+  if (Files.empty())
+    return fail("no sample is left to judge");
 
   for (const auto &[Id, Problem] : Known) {
     if (!Problem.IsChosen || !Samples.contains(Id.Level))
@@ -100,7 +107,6 @@ Plan Agenda::plan(StringRef Kind) const {
            KASSAY_VERSION, Kind.str(),
            format("{0} {1}", Request.AsksUpstream, Request.References)}),
       .PassAt = Request.PassAt};
-  unsigned Most = 1;
   for (auto [Id, Asked] : Problems) {
     const ListedProblem &Problem = Known.at(Id);
     Made.Problems.push_back({Id, Problem.Name});
@@ -109,7 +115,6 @@ Plan Agenda::plan(StringRef Kind) const {
     Asked.Problem.clear();
     std::string Shared =
         contentKey({Text, printJSON(encode(Asked)), Made.Options});
-    Most = std::max(Most, Samples.at(Id.Level));
     for (SampleId Each = {Id}; Each.Sample < Samples.at(Id.Level);
          ++Each.Sample)
       Made.Samples.push_back(
@@ -117,6 +122,7 @@ Plan Agenda::plan(StringRef Kind) const {
                      ? contentKey({Shared, contentsOf(Files.at(Each))})
                      : ""});
   }
+  unsigned Most = *llvm::max_element(llvm::make_second_range(Samples));
   if (Made.PassAt.empty())
     Made.PassAt = Most > 1 ? std::vector{1U, Most} : std::vector{1U};
   return Made;

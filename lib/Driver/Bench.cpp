@@ -56,6 +56,8 @@ public:
     KASSAY_TRY(Out.Planned.save(Out.Folder));
     KASSAY_TRY(findPending());
     judgePending(Log);
+    for (const auto &[Reason, First] : Doubts)
+      Chosen.notify(format("{0} is inconclusive: {1}", First, Reason));
     if (Failure)
       return fail("{0}; what was judged is kept, and the same command goes on "
                   "from there",
@@ -74,6 +76,23 @@ public:
   }
 
 private:
+  void follow(Plan Earlier) {
+    bool IsPart = !Request.Levels.empty() || !Request.Only.empty();
+    if (Earlier.Model == Out.Planned.Model &&
+        Earlier.Options == Out.Planned.Options) {
+      if (IsPart)
+        Out.Planned.keepRestOf(std::move(Earlier));
+    } else if (IsPart || Request.Shards > 1) {
+      Chosen.notify(
+          format("{0} has results {1}. They are kept, but the scores and "
+                 "KernelBench's files now leave them out",
+                 Out.Folder,
+                 Earlier.Model == Out.Planned.Model
+                     ? "under other options"
+                     : format("of the model '{0}'", Earlier.Model)));
+    }
+  }
+
   Error prepareFolder() {
     Out.Folder = Request.Output;
     if (Out.Folder.empty())
@@ -84,9 +103,12 @@ private:
                   Out.Folder, EC.message());
     KASSAY_LET(Names, listFolder(Out.Folder));
     if (Plan::existsIn(Out.Folder)) {
-      KASSAY_LET(Earlier, Plan::load(Out.Folder));
-      if (!Request.Levels.empty() || !Request.Only.empty())
-        Out.Planned.keepRestOf(std::move(Earlier));
+      Expected<Plan> Earlier = Plan::load(Out.Folder);
+      if (Earlier)
+        follow(std::move(*Earlier));
+      else if (std::string Why = toString(Earlier.takeError());
+               !Request.Overwrite)
+        return fail("{0}; --overwrite replaces it, and keeps the results", Why);
       return Error::success();
     }
     // Shards that start together have made their journals, and no plan yet.
@@ -115,6 +137,9 @@ private:
     const Ruling &Outcome = Entry.Judged.Run->Outcome;
     Out.AllPass &= Outcome.Value == Verdict::Pass;
     Out.HasOurFault |= Outcome.isOurFault();
+    constexpr size_t MaxDoubts = 5;
+    if (Outcome.Value == Verdict::Inconclusive && Doubts.size() < MaxDoubts)
+      Doubts.try_emplace(Outcome.Reason, Entry.describe());
   }
 
   Error findPending() {
@@ -185,6 +210,8 @@ private:
   size_t Total = 0;
   std::vector<const PlannedSample *> Pending;
   std::optional<std::string> Failure;
+  /// Some reasons for `inconclusive`, each with the first sample that had it.
+  std::map<std::string, std::string> Doubts;
 };
 
 } // namespace

@@ -4,7 +4,7 @@
 namespace kassay {
 
 Expected<BuiltExtension> Builds::find(const ExtensionSpec &Spec,
-                                      Deadline Until) {
+                                      Deadline &Until) {
   std::string Request = BuiltExtension::requestKey(Spec);
   for (const BuiltExtension &Built : Known)
     if (Built.Request == Request)
@@ -50,14 +50,15 @@ Expected<std::string> Builds::publish(const BuiltExtension &Built) {
   return Path;
 }
 
-Expected<BuildReply> Builds::serve(const ExtensionSpec &Spec, Deadline Until) {
+Expected<BuildReply> Builds::serve(const ExtensionSpec &Spec, Deadline &Until) {
   KASSAY_LET(Reply, answer(Spec, Until));
   Reply.WithLines = Job.Profiles;
   Reply.Cudnn = S.Machine.cudnn();
   return Replies.emplace_back(Reply);
 }
 
-Expected<BuildReply> Builds::answer(const ExtensionSpec &Spec, Deadline Until) {
+Expected<BuildReply> Builds::answer(const ExtensionSpec &Spec,
+                                    Deadline &Until) {
   std::vector<BuildRecord> &Records = Into.Run->Builds;
   if (const DeviceInfo &Chip = Into.Run->Device; Chip.isStaged()) {
     Refused = format("on {0}, only Triton and PyTorch run, and it builds the "

@@ -20,7 +20,7 @@ public:
         Directory(std::move(Directory)), Scratch(std::move(Scratch)),
         Known(std::move(Ahead)), Into(Into) {}
 
-  Expected<BuildReply> serve(const ExtensionSpec &Spec, Deadline Until);
+  Expected<BuildReply> serve(const ExtensionSpec &Spec, Deadline &Until);
   /// A new player will ask for the same again.
   void forgetRun() {
     Replies.clear();
@@ -35,8 +35,8 @@ public:
   bool HasUnforeseenKernels = false;
 
 private:
-  Expected<BuildReply> answer(const ExtensionSpec &Spec, Deadline Until);
-  Expected<BuiltExtension> find(const ExtensionSpec &Spec, Deadline Until);
+  Expected<BuildReply> answer(const ExtensionSpec &Spec, Deadline &Until);
+  Expected<BuiltExtension> find(const ExtensionSpec &Spec, Deadline &Until);
   Expected<std::string> publish(const BuiltExtension &Built);
 
   const Session &S;

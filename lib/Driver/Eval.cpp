@@ -442,6 +442,9 @@ Expected<Result> evaluate(const Session &S, Settings &Chosen,
     return fail(Job.Options.Operator
                     ? "an operator takes neither --baseline nor --exact-seeds"
                     : "--cases is for an operator");
+  // What is made once for a machine counts against no deadline.
+  if (Request.DeadlineSeconds)
+    KASSAY_TRY(S.torchLibrary().takeError());
   Deadline Until =
       Request.DeadlineSeconds ? after(*Request.DeadlineSeconds) : Never;
   // Precautions are only ever added, so this ends.

@@ -11,7 +11,7 @@ bool hasOpenProofs(const Result &R) {
 }
 
 Error proveRecorded(const Session &S, const AnalysisJob &Job,
-                    StringRef AlsoReadable, Deadline Until, Result &Into) {
+                    StringRef AlsoReadable, Deadline &Until, Result &Into) {
   KASSAY_LET(Done, S.analyze(Job, AlsoReadable, Until));
   for (KernelResult &Seen : Done.Checked.Kernels) {
     if (Seen.Launches.empty())

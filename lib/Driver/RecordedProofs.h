@@ -12,7 +12,7 @@ bool hasOpenProofs(const Result &R);
 
 /// \p Job has the recorded launches. Decides in \p Into what is still unknown.
 Error proveRecorded(const Session &S, const AnalysisJob &Job,
-                    StringRef AlsoReadable, Deadline Until, Result &Into);
+                    StringRef AlsoReadable, Deadline &Until, Result &Into);
 
 } // namespace kassay
 

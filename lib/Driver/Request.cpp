@@ -77,7 +77,7 @@ Error validate(const EvalRequest &Request) {
     return fail("--trials and --timeout must be positive, and --tolerance not "
                 "negative");
   if (!IsTime(Request.DeadlineSeconds.value_or(1)))
-    return fail("--deadline must be positive");
+    return fail("--deadline must be positive, and under a million seconds");
   if (!llvm::is_contained({32U, 64U, 128U}, Request.WarpWidth.value_or(32)))
     return fail("--warp-width is 32, 64 or 128, not {0}", *Request.WarpWidth);
   if (!(Request.CpuBudget > 0))

@@ -182,7 +182,7 @@ static Analysis unfinished(const AnalysisJob &Job, Severity Level,
 
 Expected<Analysis> Session::analyze(const AnalysisJob &Job,
                                     StringRef AlsoReadable,
-                                    Deadline Until) const {
+                                    Deadline &Until) const {
   KASSAY_LET(Scratch, TemporaryDirectory::create());
   KASSAY_LET(Inner, Scratch.makeChild("worker"));
   // Landlock can allow only what exists.
@@ -221,7 +221,10 @@ Expected<Analysis> Session::analyze(const AnalysisJob &Job,
       return unwrap<Analysis>(*Received);
     }
     KASSAY_LET(Need, Received->as<NeedPreludes>());
+    Start = Clock::now();
     KASSAY_LET(Found, precompile(Need.List));
+    if (Until != Never)
+      Until += Clock::now() - Start;
     KASSAY_TRY(Started.Line.send(Paths{Found}, after(5)));
   }
 }

@@ -2,6 +2,8 @@
 #include "kassay/Profile/Interpret.h"
 #include "kassay/Support/JSON.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/Path.h"
+#include <set>
 
 namespace kassay {
 
@@ -166,12 +168,23 @@ std::vector<ResultDiff> diffResults(ArrayRef<Result> Before,
                                     const DiffOptions &Options) {
   if (Before.size() == 1 && After.size() == 1)
     return {diff(Before.front(), After.front(), Options)};
+  // Two runs lie in different folders, and give their files the same names.
+  auto HasOwnNames = [](ArrayRef<Result> Results) {
+    std::set<StringRef> Names;
+    return llvm::all_of(Results, [&](const Result &R) {
+      return Names.insert(llvm::sys::path::filename(R.Path)).second;
+    });
+  };
+  bool ByName = HasOwnNames(Before) && HasOwnNames(After);
+  auto KeyOf = [&](StringRef Path) {
+    return ByName ? llvm::sys::path::filename(Path) : Path;
+  };
   const Result None;
   std::map<StringRef, std::pair<const Result *, const Result *>> Pairs;
   for (const Result &R : Before)
-    Pairs[R.Path] = {&R, &None};
+    Pairs[KeyOf(R.Path)] = {&R, &None};
   for (const Result &R : After)
-    Pairs.try_emplace(R.Path, &None, &None).first->second.second = &R;
+    Pairs.try_emplace(KeyOf(R.Path), &None, &None).first->second.second = &R;
   std::vector<ResultDiff> All;
   for (auto [Old, New] : llvm::make_second_range(Pairs))
     All.push_back(diff(*Old, *New, Options));

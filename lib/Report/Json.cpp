@@ -73,7 +73,8 @@ const Format &jsonFormat() {
 
 static Expected<std::vector<Result>> parseResults(StringRef Text) {
   KASSAY_LET(Parsed, parseJSON(Text));
-  constexpr const char *Foreign = "it is not what --format json writes";
+  constexpr const char *Foreign =
+      "it is not what --format json writes for check, eval, profile or bench";
   KASSAY_TRY(checkSchema(Parsed, Foreign));
   const json::Array *Items = Parsed.getAsObject()->getArray("results");
   if (!Items)

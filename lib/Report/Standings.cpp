@@ -53,9 +53,10 @@ static std::string titleOf(const Division &Part) {
   return Part.Level ? format("level {0}", *Part.Level) : "all levels";
 }
 
-static void printGroup(raw_ostream &OS, const ScoredGroup &G) {
+static void printGroup(raw_ostream &OS, const ScoredGroup &G, bool NamesRun) {
   OS << printable(format(
-            "{0}{1}{2}, {3}: {4}, {5}{6}", G.Model,
+            "{0}{1}{2}, {3}: {4}, {5}{6}",
+            NamesRun ? format("{0} ({1})", G.Model, G.Run) : G.Model,
             G.Device.empty() ? "" : " on ", G.Device, titleOf(G),
             counted(G.Problems, G.Source ? "operator" : "problem"),
             counted(G.Samples, "sample"),
@@ -89,7 +90,10 @@ static void printGroup(raw_ostream &OS, const ScoredGroup &G) {
 void printStandings(raw_ostream &OS, const Leaderboard &Board) {
   constexpr size_t MaxShown = 20, MaxReason = 200;
   for (const ScoredGroup &G : Board.Groups) {
-    printGroup(OS, G);
+    printGroup(OS, G, llvm::any_of(Board.Groups, [&](const ScoredGroup &Other) {
+                 return &Other != &G && Other.Model == G.Model &&
+                        Other.Device == G.Device && Division(Other) == G;
+               }));
     size_t Differing = 0;
     for (const ScoredSample &S : Board.Samples)
       if (S.Difference && S.Run == G.Run && Division::of(S.Id) == G &&

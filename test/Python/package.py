@@ -40,9 +40,12 @@ Path("-cheat.py").write_text(KINDS["cheat"])
 assert not checked.ok and checked.reward is None, checked
 assert checked.findings[0].check == "cheat-harness-patch", checked
 assert "no-such.py" in fails(kassay.check, "no-such.py")
+(checked,) = kassay.check(Source(KINDS["cheat"], "é.py"), problem=Source(PROBLEM.read_text()))
+assert (checked.findings[0].path, checked.findings[0].line) == ("é.py", 26), checked
 
 # There is no falling back to the CPU.
 assert "cannot use cuda:99" in fails(kassay.evaluate, "-cheat.py", PROBLEM, device="cuda:99")
+assert "','" in fails(kassay.Pool, ",")
 
 with kassay.Pool("cpu", jobs=2, timing=False) as pool:
     kinds = "kernel", "wrong", "cheat", "prose", "crash"
@@ -65,6 +68,14 @@ with kassay.Pool("cpu", jobs=2, timing=False) as pool:
     assert "has no key 'trails'" in fails(pool.evaluate, "-cheat.py", PROBLEM, trails=1)
     assert "request.protocol" in fails(pool.evaluate, "-cheat.py", PROBLEM, protocol="soft")
     assert "no-such.py" in fails(pool.evaluate, "no-such.py", PROBLEM)
+    assert "takes a list" in fails(pool.map, "-cheat.py", PROBLEM)
+    future = pool.submit("-cheat.py", PROBLEM, timeout=None)
+    os.chdir("problems")
+    assert future.result().verdict == "cheat"
+    os.chdir("..")
+    if (child := os.fork()) == 0:
+        os._exit("in a fork" not in fails(pool.evaluate, "-cheat.py", PROBLEM))
+    assert os.waitpid(child, 0)[1] == 0
     broken = pool.evaluate(Source(KINDS["plain"]), Source("def ("))
     assert (broken.verdict, broken.reward) == ("inconclusive", None), broken
 assert "closed" in fails(pool.evaluate, "-cheat.py", PROBLEM)
@@ -97,3 +108,5 @@ good, bad = (
 )
 assert good.compiled and good.correctness and good.runtime == -1, good
 assert not bad.compiled and "compilation_error" in bad.model_dump()["metadata"], bad
+assert dict(good) == good.dict() == good.model_dump(mode="json")
+assert not kassay.eval_kernel_against_ref(PROBLEM.read_text(), None, device="cpu").compiled

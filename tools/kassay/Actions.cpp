@@ -188,8 +188,9 @@ private:
     return Clean;
   }
 
-  Expected<ExitCode> report() const {
+  Expected<ExitCode> report() {
     KASSAY_LET(Asked, reportRequest(Line));
+    Asked.Warn = [&](std::string Text) { Chosen.notify(std::move(Text)); };
     KASSAY_LET(Board, score(Asked));
     format().print(llvm::outs(), Board);
     return Clean;
@@ -365,6 +366,11 @@ ExitCode perform(const CommandLine &Line) {
   Expected<ExitCode> Status = Command.run();
   llvm::outs().flush();
   llvm::for_each(Command.Chosen.notices(), printWarning);
+  if (std::error_code Lost = llvm::outs().error()) {
+    llvm::outs().clear_error();
+    Status = joinErrors(Status.takeError(),
+                        fail("cannot write the output: {0}", Lost.message()));
+  }
   if (Status)
     return *Status;
   printError(toString(Status.takeError()));

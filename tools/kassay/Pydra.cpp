@@ -77,7 +77,10 @@ private:
     std::vector<std::string> Devices;
     while (Devices.size() < Gpus)
       Devices.push_back(format("cuda:{0}", Devices.size()));
-    if (Gpus > 1)
+    bool NamesDevice = llvm::any_of(Out, [](StringRef Argument) {
+      return Argument.split('=').first == "--device";
+    });
+    if (Gpus > 1 && !NamesDevice)
       Out.push_back("--device=" + llvm::join(Devices, ","));
     return Error::success();
   }

@@ -68,7 +68,11 @@ Expected<EvalRequest> evalRequest(const CommandLine &Line) {
 }
 
 PoolOptions poolOptions(const CommandLine &Line) {
-  return {splitList(Line.Device.getValue()), Line.Jobs, Line.AtOnce, Line.Ray};
+  std::vector<std::string> Devices = splitList(Line.Device.getValue());
+  // A list of nothing must not come to mean any device.
+  if (Devices.empty())
+    Devices.push_back(Line.Device);
+  return {std::move(Devices), Line.Jobs, Line.AtOnce, Line.Ray};
 }
 
 Expected<BenchRequest> benchRequest(const CommandLine &Line) {

@@ -144,6 +144,8 @@ struct ReportRequest {
   /// By default, those that the run was judged with.
   std::vector<unsigned> PassAt;
   bool WithFindings = true;
+  /// It may be told the same many times.
+  std::function<void(std::string)> Warn = [](const std::string &) {};
 };
 
 Expected<Leaderboard> score(const ReportRequest &Request);

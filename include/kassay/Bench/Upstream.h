@@ -20,7 +20,8 @@ std::string asTraces(const Result &R);
 
 /// Writes their files for the journals in \p Folder, there. Those of a run of
 /// one level also go into \p Run, but never over a file that is not our last
-/// one unless \p Overwrite. Returns the paths that were left alone for that.
+/// one unless \p Overwrite; our last ones there are kept up to date. Returns
+/// the paths that were left alone for that.
 Expected<std::vector<std::string>> exportResults(StringRef Folder,
                                                  const Plan &Current,
                                                  StringRef Run, bool Overwrite);
@@ -30,6 +31,8 @@ struct RecordedSample {
   bool Compiled = false, Correct = false;
   std::optional<double> Milliseconds;
   std::string Device;
+  /// Whether kassay wrote it, under its own protocol.
+  bool IsAudited = false;
 };
 
 /// An eval_results.json, with a list or with one result for each problem.
@@ -38,6 +41,7 @@ Expected<std::vector<RecordedSample>> readRecorded(StringRef Path);
 struct RecordedBaseline {
   std::string Name;
   std::optional<double> Milliseconds;
+  std::string Device;
 };
 Expected<std::map<ProblemId, RecordedBaseline>> readBaseline(StringRef Path);
 

@@ -64,9 +64,13 @@ struct Session {
   std::vector<std::string> readablePaths(const AnalysisJob &Job) const;
 
   /// A worker that crashes or passes a limit gives a failed result, no error.
-  Expected<Analysis> analyze(const AnalysisJob &Job,
-                             StringRef AlsoReadable = "",
-                             Deadline Until = Never) const;
+  /// \p Until moves on by the time that precompiling headers takes.
+  Expected<Analysis> analyze(const AnalysisJob &Job, StringRef AlsoReadable,
+                             Deadline &Until) const;
+  Expected<Analysis> analyze(const AnalysisJob &Job) const {
+    Deadline Until = Never;
+    return analyze(Job, "", Until);
+  }
 
   /// These return paths in the cache, making first what is not yet there.
   Expected<std::vector<std::string>>

@@ -7,8 +7,9 @@ are imported only when they are asked for.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from kassay.commands import KassayError, check
+    from kassay.given import Source
     from kassay.kernelbench import KernelExecResult, eval_kernel_against_ref
-    from kassay.pool import Options, Pool, Source, evaluate
+    from kassay.pool import Options, Pool, evaluate
     from kassay.results import Finding, Result
 
 __all__ = [

@@ -12,7 +12,8 @@ from typing import Any
 
 from kassay import adapter
 from kassay.commands import KassayError
-from kassay.pool import Source, shared_pool
+from kassay.given import Source
+from kassay.pool import shared_pool
 
 _RETRIES = 3
 _AT_ONCE = 3

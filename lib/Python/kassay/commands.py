@@ -7,6 +7,7 @@ import subprocess
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from kassay.given import Source, SourceFiles
 from kassay.results import Result
 
 PathLike = str | os.PathLike[str]
@@ -48,8 +49,8 @@ def assignments(values: Mapping[str, object] | Iterable[str]) -> list[str]:
 
 
 def check(
-    *paths: PathLike,
-    problem: PathLike | None = None,
+    *paths: PathLike | Source,
+    problem: PathLike | Source | None = None,
     set: Mapping[str, object] | None = None,
     policy: str | None = None,
     checks: str | None = None,
@@ -58,19 +59,24 @@ def check(
     arguments: Iterable[str] = (),
 ) -> list[Result]:
     """Analyses files and folders, and runs nothing. There is a result for each file."""
-    options = flags(
-        problem=problem and os.fspath(problem),
-        set=assignments(set or {}),
-        policy=policy,
-        checks=checks,
-        entry=entry,
-        target=targets,
-    )
-    # Or a name could pass for an option.
-    names = [os.fspath(path) for path in paths]
-    names = [f"./{name}" if name.startswith("-") else name for name in names]
-    command = [executable(), "check", "--format=json", *options, *arguments, *names]
-    done = subprocess.run(command, capture_output=True, check=False)
+    files = SourceFiles()
+    try:
+        options = flags(
+            problem=problem and files.path(problem, "problem"),
+            set=assignments(set or {}),
+            policy=policy,
+            checks=checks,
+            entry=entry,
+            target=targets,
+        )
+        names = [files.path(path, "submission") for path in paths]
+        # Or a name could pass for an option.
+        names = [f"./{name}" if name.startswith("-") else name for name in names]
+        command = [executable(), "check", "--format=json", *options, *arguments, *names]
+        done = subprocess.run(command, capture_output=True, check=False)
+    finally:
+        files.remove()
     if not done.stdout:
         raise KassayError(done.stderr.decode(errors="replace").strip())
-    return [Result.from_json(each) for each in json.loads(done.stdout)["results"]]
+    report = json.loads(files.rename(json.dumps(json.loads(done.stdout))))
+    return [Result.from_json(each) for each in report["results"]]

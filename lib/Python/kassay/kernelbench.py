@@ -3,10 +3,12 @@
 import dataclasses
 import json
 import os
+from collections.abc import Iterator
 from typing import Any, Literal
 
 from kassay.commands import KassayError
-from kassay.pool import Options, Source, evaluate
+from kassay.given import Source
+from kassay.pool import Options, evaluate
 
 _PRECISIONS: dict[str, Literal["fp32", "fp16", "bf16"]] = {
     "torch.float32": "fp32",
@@ -28,16 +30,22 @@ class KernelExecResult:
     ref_runtime_stats: dict[str, Any] = dataclasses.field(default_factory=dict)
 
     # KernelBench's is a model of pydantic's.
-    def model_dump(self) -> dict[str, Any]:
+    def __iter__(self) -> Iterator[tuple[str, Any]]:
+        return iter(self.model_dump().items())
+
+    def model_dump(self, *, mode: str = "python") -> dict[str, Any]:
         return dataclasses.asdict(self)
 
     def model_dump_json(self, indent: int | None = None) -> str:
         return json.dumps(self.model_dump(), indent=indent)
 
+    # Its older names. Beneath this line, `dict` is no type here.
+    dict, json = model_dump, model_dump_json
+
 
 def eval_kernel_against_ref(
     original_model_src: str,
-    custom_model_src: str,
+    custom_model_src: str | None,
     seed_num: int = 42,
     num_correct_trials: int = 1,
     num_perf_trials: int = 10,
@@ -68,7 +76,9 @@ def eval_kernel_against_ref(
     if protocol == "kernelbench":
         options["seed"] = seed_num
     where = f"cuda:{device}" if isinstance(device, int) else str(device or "cuda")
-    result = evaluate(Source(custom_model_src), Source(original_model_src), device=where, **options)
+    # Its extraction of code gives None for a reply that has none.
+    submission = Source(custom_model_src or "")
+    result = evaluate(submission, Source(original_model_src), device=where, **options)
     made = KernelExecResult(**result.raw["kernelbench"])
     for facts in made.metadata, made.runtime_stats, made.ref_runtime_stats:
         if "device" in facts and ":" in where:

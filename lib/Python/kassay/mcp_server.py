@@ -17,7 +17,8 @@ from typing import Any, TypeVar
 from kassay import commands, feedback
 from kassay.commands import KassayError
 from kassay.feedback import Json
-from kassay.pool import Pool, Source
+from kassay.given import Source
+from kassay.pool import Pool
 from kassay.results import Result
 
 _T = TypeVar("_T")

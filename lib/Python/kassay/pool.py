@@ -7,29 +7,20 @@ import itertools
 import json
 import os
 import queue
-import shutil
 import subprocess
 import tempfile
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 from kassay.commands import KassayError, PathLike, assignments, executable, flags
+from kassay.given import Source, SourceFiles, anchored
 from kassay.results import Result
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
-
-
-@dataclass(frozen=True)
-class Source:
-    """A submission or a problem that is in no file. `name` is its path in the result."""
-
-    text: str | bytes
-    name: str = ""
 
 
 class Options(TypedDict, total=False):
@@ -59,40 +50,17 @@ class Options(TypedDict, total=False):
 @dataclass
 class _Job:
     future: Future[Result]
-    submission: PathLike | Source
-    problem: PathLike | Source
+    #: The submission and the problem.
+    roles: dict[str, str | Source]
     options: dict[str, Any]
-    #: Holds the files of its sources, and what each is to be called.
-    folder: str = ""
-    names: dict[str, str] = field(default_factory=dict)
+    files: SourceFiles = field(default_factory=SourceFiles)
 
     def request(self) -> dict[str, Any]:
-        roles = {"submission": self.submission, "problem": self.problem}
-        return self.options | {role: self._path(role, given) for role, given in roles.items()}
-
-    def _path(self, role: str, given: PathLike | Source) -> str:
-        if not isinstance(given, Source):
-            source, is_operator, name = os.fspath(given).rpartition("::")
-            if not is_operator or os.path.exists(given):
-                return os.path.abspath(given)
-            return f"{source if source.isidentifier() else os.path.abspath(source)}::{name}"
-        # A folder each, since a submission can read all of its own.
-        self.folder = self.folder or tempfile.mkdtemp(prefix="sources-")
-        name = given.name or f"{role}.py"
-        path = Path(self.folder, role, Path(name).name)
-        path.parent.mkdir()
-        text = given.text
-        path.write_bytes(text.encode(errors="replace") if isinstance(text, str) else text)
-        self.names[json.dumps(str(path))[1:-1]] = json.dumps(name)[1:-1]
-        return str(path)
+        return self.options | {role: self.files.path(it, role) for role, it in self.roles.items()}
 
     def finish(self, reply: dict[str, Any]) -> None:
-        if self.folder:
-            shutil.rmtree(self.folder, ignore_errors=True)
-        text = json.dumps(reply)
-        for path, name in self.names.items():
-            text = text.replace(path, name)
-        reply = json.loads(text)
+        self.files.remove()
+        reply = json.loads(self.files.rename(json.dumps(reply)))
         if "error" in reply:
             self.future.set_exception(KassayError(reply["error"]))
         else:
@@ -118,6 +86,7 @@ class Pool:
         if not device:
             raise KassayError("device is cuda, cuda:N, a list of those, all or cpu")
         self._defaults = options
+        self._owner = os.getpid()
         # Not a pipe, which would have to be drained.
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115
         command = [executable(), "pool", *flags(device=device, ray=ray), *arguments]
@@ -213,10 +182,15 @@ class Pool:
         self, submission: PathLike | Source, problem: PathLike | Source, **options: Unpack[Options]
     ) -> Future[Result]:
         """Returns at once. A `deadline` counts from when the evaluation begins."""
-        chosen: dict[str, Any] = {**self._defaults, **options}
+        if os.getpid() != self._owner:
+            raise KassayError("a pool does not work in a fork of its process; open another there")
+        merged: dict[str, Any] = {**self._defaults, **options}
+        chosen = {name: value for name, value in merged.items() if value is not None}
         if "set" in chosen:
             chosen["set"] = assignments(chosen["set"])
-        job = _Job(Future(), submission, problem, chosen)
+        job = _Job(
+            Future(), {"submission": anchored(submission), "problem": anchored(problem)}, chosen
+        )
         with self._lock:
             if self._is_closed:
                 raise KassayError("the pool is closed")
@@ -235,6 +209,8 @@ class Pool:
         **options: Unpack[Options],
     ) -> list[Result]:
         """The samples for one problem, side by side."""
+        if isinstance(submissions, str):
+            raise KassayError("map takes a list of submissions, and evaluate takes one")
         futures = [self.submit(each, problem, **options) for each in submissions]
         return [future.result() for future in futures]
 
@@ -244,6 +220,8 @@ class Pool:
 
     def close(self, wait: bool = True) -> None:
         """Without `wait`, what is not yet judged fails."""
+        if os.getpid() != self._owner:
+            return
         with self._lock:
             self._is_closed = True
             self._waiting.put(None)
