@@ -354,6 +354,8 @@ private:
         Near.push_back({resolve(Other.second->Where),
                         format("this is another function: '{0}'",
                                Other.second->Signature)});
+    if (!Function.Advice.empty())
+      Near.push_back({resolve(Function.Where), Function.Advice});
     // It may be a library's, declared by hand.
     StringRef Name = Function.Name;
     if (Near.empty() &&

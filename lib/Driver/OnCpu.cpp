@@ -43,6 +43,9 @@ public:
       return tooLarge(Plan);
 
     Sizes = Plan.Judged.value_or(Sizing());
+    // At the declared sizes the run has the last word, so it must meet the
+    // compiler that may have stopped the rehearsal.
+    Job.Problem.Emulated->Compiles = !isShrunk() && (Plan.Fails || Plan.Doubt);
     KASSAY_LET(Report, at(Sizes, Job));
     for (auto Way : {&ShrinkRequest::KeepsBatch, &ShrinkRequest::OnlyBatch})
       if (isShrunk() && needsSecondOpinion(Report))

@@ -97,6 +97,18 @@ const Node *CppLowering::inBytes(const Node *Count, QualType Pointer) {
   return make(Op::Operator, {Count, sizeOf(Pointer->getPointeeType())}, "*");
 }
 
+/// LibTorch has instantiated data_ptr<T>() for its own types alone.
+static bool isNoElement(QualType T) {
+  if (const CXXRecordDecl *Class = T->getAsCXXRecordDecl())
+    return !StringRef(Class->getQualifiedNameAsString()).starts_with("c10::") &&
+           !StringRef(Class->getQualifiedNameAsString()).starts_with("torch::");
+  return T->isPointerType() || T->isVoidType() ||
+         llvm::any_of(
+             std::array{BuiltinType::Char_S, BuiltinType::LongLong,
+                        BuiltinType::ULongLong},
+             [&](auto Kind) { return T->isSpecificBuiltinType(Kind); });
+}
+
 const Node *CppLowering::typed(const Node *Call, const CXXMethodDecl &Method) {
   const TemplateArgumentList *Given = Method.getTemplateSpecializationArgs();
   if (!Given || Given->get(0).getKind() != TemplateArgument::Type ||
@@ -105,6 +117,20 @@ const Node *CppLowering::typed(const Node *Call, const CXXMethodDecl &Method) {
         Method.getName().ends_with("data_ptr") ||
         Method.getName().contains("accessor")))
     return Call;
+  if (Method.getName().ends_with("data_ptr") &&
+      Method.getParent()->getName() == "TensorBase" &&
+      !Method.getTemplateInstantiationPattern(/*ForDefinition=*/false)
+           ->isDefined() &&
+      !Method.isDefined() && isNoElement(Given->get(0).getAsType()) &&
+      Referenced.insert(&Method).second)
+    Out.Undefined.push_back(
+        {nameOf(Method), Method.getNameAsString(),
+         format("{0}<{1}>()", Method.getName(),
+                Given->get(0).getAsType().getAsString(
+                    Context.getPrintingPolicy())),
+         Where,
+         "torch has it only for its own types, such as at::Half and int64_t; "
+         "cast the pointer"});
   return call("%typed", {Call, sizeOf(Given->get(0).getAsType())});
 }
 

@@ -483,6 +483,7 @@ private:
       Defined = function(T);
     } else if (Kind == "ClassDef") {
       Nodes Kids = all(T["bases"]);
+      llvm::append_range(Kids, all(T["keywords"]));
       // What a dataclass takes for its fields.
       Nodes Fields;
       for (Tree Statement : T["body"].list())

@@ -133,6 +133,9 @@ private:
   const Node *vectorExpression(const clang::Expr &E, bool OnlyRead);
 
   // LowerLibraries.cpp. Each gives null for what is none of its business.
+  const Node *registered(const clang::Expr &E);
+  /// Stops following the variables that \p Callback may assign.
+  void forgetWritesOf(const clang::FunctionDecl &Callback);
   const Node *libraryCall(const clang::CallExpr &E);
   const Node *pythonCall(const clang::CallExpr &E);
   const Node *libraryObject(const clang::CXXConstructExpr &E);
@@ -146,7 +149,7 @@ private:
   Loc Where;
   Nodes Definitions, Initializers;
   std::vector<const clang::FunctionDecl *> Pending;
-  llvm::DenseSet<const clang::Decl *> Referenced, Aliased;
+  llvm::DenseSet<const clang::Decl *> Referenced, Aliased, Callbacks;
   /// Those that a lambda has copied or a reference is bound to. Their values
   /// are followed only if nothing assigns to them afterwards.
   llvm::DenseSet<const clang::Decl *> Shared;

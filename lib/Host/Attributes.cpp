@@ -139,10 +139,12 @@ Value Machine::attribute(Value Base, StringRef Name) {
   }
   if (Base.is<None>() && !inNativeCode())
     Exit = Flow::Raise;
+  if (const auto *Getter = Base.get<Closure>();
+      Getter && Getter->Binds == Closure::Property &&
+      isAnyOf(Name, {"setter", "deleter"}))
+    return make<Method>(Base, nullptr, "%" + Name.str());
   if (Base.get<Closure>() && Name.starts_with("__"))
     return Unknown();
-  if (Base.get<Closure>() && Name.starts_with("register_"))
-    return external("%ignore");
   if ((Bound && (Bound->Function || Bound->Self.get<Object>())) ||
       Base.get<Closure>() || Base.get<Kernel>())
     return escape(Arguments{{Base}});
@@ -194,8 +196,22 @@ Value Machine::probeAttribute(Value Base, StringRef Name, Value Default,
                               : join(attribute(Base, Name), Default);
 }
 
+static const Closure *setterOf(const Object &Class, StringRef Name) {
+  if (Value Own = Class.find(Name); !Own.is<Unset>())
+    return Own.get<Closure>() ? Own.get<Closure>()->Setter : nullptr;
+  for (Value Base : Class.Bases)
+    if (const Closure *Found =
+            Base.get<Object>() ? setterOf(*Base.get<Object>(), Name) : nullptr)
+      return Found;
+  return nullptr;
+}
+
 void Machine::setAttribute(Value Base, StringRef Name, Value New) {
   if (Object *Owner = Base.get<Object>()) {
+    if (const Closure *Setter = Owner->Kind == Object::Instance
+                                    ? setterOf(*Owner->Parent, Name)
+                                    : nullptr)
+      return void(invoke(*Setter, {{Base, New}}));
     return assignMember(*Owner, Name, New);
   }
   if (const auto *Several = Base.get<Choice>()) {

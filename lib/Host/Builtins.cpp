@@ -37,17 +37,6 @@ Machine::Modelled Machine::callDecorator(StringRef Name,
     Copy->IsMemoized = true;
     return Copy;
   }
-  if (const auto *Key = First.get<MappedText>();
-      Key && isAnyOf(Name, {"torch.library.custom_op",
-                            "torch.library.triton_op", "torch.library.impl"}))
-    return external("%register " +
-                    Key->text().substr(Key->text().rfind(':') + 1));
-  if (Name.consume_front("%register ")) {
-    Registered[Name.split('(').first.str()] = First;
-    return First;
-  }
-  if (Name == "%ignore" || Name == "torch.library.register_fake")
-    return external("%ignore");
   if (Name == "functools.partial")
     return make<Method>(tuple({First, tuple(Args.rest().Positional),
                                callExternal("dict", {{}, Args.Keywords})}),
@@ -254,10 +243,11 @@ Value Machine::callExternal(StringRef Name, const Arguments &Args) {
        llvm::any_of(Args.all(), [&](Value V) { return isAddress(V); })))
     return callTriton(Name, Args);
   Name.consume_front("builtins.");
-  for (auto Model : {&Machine::callStructFunction, &Machine::callConcurrent,
-                     &Machine::callFileFunction, &Machine::callNative,
-                     &Machine::callDecorator, &Machine::callBuiltin,
-                     &Machine::callContainerFunction, &Machine::callReflection})
+  for (auto Model :
+       {&Machine::callStructFunction, &Machine::callConcurrent,
+        &Machine::callFileFunction, &Machine::callNative,
+        &Machine::callRegistrar, &Machine::callDecorator, &Machine::callBuiltin,
+        &Machine::callContainerFunction, &Machine::callReflection})
     if (Modelled Result = (this->*Model)(Name, Args))
       return *Result;
   if (Name.contains(".register_module_"))
@@ -320,6 +310,12 @@ Value Machine::callMethod(const Method &Callee, const Arguments &Args) {
   }
   if (Name == "%autotune" || Name == "%heuristics")
     return tune(Callee, Args.get(0));
+  if (Name == "%setter" || Name == "%deleter") {
+    auto *Property = make<Closure>(*Self.get<Closure>());
+    if (Name == "%setter")
+      Property->Setter = Args.get(0).get<Closure>();
+    return Property;
+  }
   if (Name == "%referent")
     return Self;
   // A generator's context may be a decorator too, which is not followed.

@@ -303,7 +303,8 @@ void Machine::initializeFields(Object &Made, const Arguments &Args) {
 Value Machine::callObject(Object &Callee, const Arguments &Args) {
   if (Callee.Kind == Object::Layer)
     return callWithHooks(Callee, Args, [&](const Arguments &Given) {
-      return callLayer(Callee, Given);
+      Value Own = Callee.find("forward");
+      return Own.is<Unset>() ? callLayer(Callee, Given) : call(Own, Given);
     });
   if (Callee.Kind == Object::Instance)
     return call(attribute(&Callee, "__call__"), Args);
@@ -370,6 +371,18 @@ Value Machine::callInherited(Object &Self, StringRef Name,
                                                             : "module"));
     return None();
   }
+  // An object stands for its own __dict__.
+  if (std::optional<Values> Keys =
+          Args.Positional.empty() ? Values() : items(Args.get(0));
+      Name == "update" && Keys && !Args.Open && Self.Kind != Object::Layer &&
+      llvm::all_of(*Keys, [](Value V) { return V.get<MappedText>(); })) {
+    for (Value Each : *Keys)
+      assignMember(Self, Each.get<MappedText>()->text(),
+                   index(Args.get(0), Each));
+    for (const auto &[Member, New] : Args.Keywords)
+      assignMember(Self, Member, New);
+    return None();
+  }
   if (Name == "get" && Key)
     return probeAttribute(&Self, Key->text(), Args.get(1), /*Required=*/false);
   if (Name == "_make_subclass" || Name == "_make_wrapper_subclass" ||
@@ -400,7 +413,8 @@ Value Machine::defineFunction(const Node &N) {
 }
 
 Value Machine::defineClass(const Node &N) {
-  Values Bases = evalArguments(ArrayRef(N.Kids).drop_front()).Positional;
+  Arguments Given = evalArguments(ArrayRef(N.Kids).drop_front());
+  Values Bases = std::exchange(Given.Positional, {});
   auto *Class = make<Object>(Object::Class, N.Name, Frames.back().Scope,
                              std::move(Bases));
   if (derivesFrom(*Class, {"typing.NamedTuple"}))
@@ -408,6 +422,14 @@ Value Machine::defineClass(const Node &N) {
   Frames.push_back({.Scope = Class, .Defining = Class});
   eval(*N.Kids[0]);
   Frames.pop_back();
+  for (Value Base : Class->Bases)
+    if (Value Hook = Base.get<Object>()
+                         ? classAttribute(Class, Base, "__init_subclass__")
+                         : Unset();
+        Hook.get<Closure>() || Hook.get<Method>()) {
+      call(Hook, Hook.get<Closure>() ? withFirst(Class, Given) : Given);
+      break;
+    }
   return Class;
 }
 

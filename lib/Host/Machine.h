@@ -165,6 +165,12 @@ private:
   /// Whether \p New, which is a join with \p Old, has added nothing to it.
   bool isSettled(Value Old, Value New);
 
+  // CustomOperators.cpp
+  /// A decorator. \p How says whether it returns the function or the operator.
+  Value registrar(StringRef How, StringRef Operator, Value Devices);
+  Modelled callRegistrar(StringRef Name, const Arguments &Args);
+  Value callRegistered(StringRef Name, const Arguments &Args);
+
   // DataFlow.cpp
   const Step *step(Step New);
   /// Null if all of \p Parts are.
@@ -440,7 +446,7 @@ private:
   Modelled makeTensor(StringRef Name, const Arguments &Args);
   Value callTensorMethod(const Tensor &T, StringRef Name,
                          const Arguments &Args);
-  Value callRegistered(StringRef Name, const Arguments &Args);
+  Value callForEach(StringRef Name, const Arguments &Args);
   Value callTorch(StringRef Name, const Arguments &Args);
   Value attach(Value Target, const llvm::Twine &What);
 
@@ -483,7 +489,8 @@ private:
   llvm::StringSet<> Unreadable;
 
   /// Operators that it has registered with torch, by their last names.
-  std::map<std::string, Value, std::less<>> Registered;
+  /// The kernel of each operator that best fits CUDA tensors, and how well.
+  std::map<std::string, std::pair<int, Value>, std::less<>> Registered;
   llvm::DenseMap<const void *, Object *> Extras;
   llvm::StringMap<Cell *> Symbols;
   /// Slots that were assigned on one side of a branch only.

@@ -338,15 +338,23 @@ Machine::Modelled Machine::makeTensor(StringRef Name, const Arguments &Args) {
   return make<Tensor>(Made);
 }
 
-/// `torch.ops.aten.relu.default` is `relu`; any other is the submission's.
-Value Machine::callRegistered(StringRef Name, const Arguments &Args) {
-  Name.consume_back(".default");
-  if (Name.consume_front("aten."))
-    return callTorch(Name.split('.').first, Args);
-  if (auto Found = Registered.find(Name.split('.').second);
-      Found != Registered.end())
-    return call(Found->second, Args);
-  return callUnknown(tuple(Args.all()));
+/// The operator \p Name for each tensor of the lists in \p Args.
+Value Machine::callForEach(StringRef Name, const Arguments &Args) {
+  std::optional<Values> Firsts = items(Args.get(0));
+  if (!Firsts)
+    return callUnknown(tuple(Args.all()));
+  Values Results;
+  for (size_t I = 0; I < Firsts->size(); ++I) {
+    Arguments Own = Args;
+    for (Value &Operand : Own.Positional)
+      if (std::optional<Values> All = items(Operand); All && I < All->size())
+        Operand = (*All)[I];
+    Value First = Own.get(0);
+    Results.push_back(asTensor(First)
+                          ? callTensorMethod(*asTensor(First), Name, Own.rest())
+                          : callUnknown(tuple(Own.all())));
+  }
+  return tuple(std::move(Results));
 }
 
 Value Machine::callTorch(StringRef Name, const Arguments &Args) {
@@ -392,8 +400,17 @@ Value Machine::callTorch(StringRef Name, const Arguments &Args) {
   if (Name.starts_with("Tensor._make_"))
     return attach(cellOf(Args.get(1)) ? Args.get(1) : opaque(),
                   "a subclass of Tensor");
-  if (Name.ends_with("checkpoint.checkpoint"))
-    return call(Args.get(0), Args.rest());
+  if (Name.ends_with("checkpoint.checkpoint")) {
+    Arguments Passed = Args.rest();
+    llvm::erase_if(Passed.Keywords, [](const auto &Keyword) {
+      return isAnyOf(Keyword.first,
+                     {"use_reentrant", "preserve_rng_state", "context_fn",
+                      "determinism_check", "debug", "early_stop"});
+    });
+    return call(Args.get(0), Passed);
+  }
+  if (StringRef Each = Name; Each.consume_front("_foreach_"))
+    return callForEach(Each, Args);
   if (Name.consume_front("ops."))
     return callRegistered(Name, Args);
   if (Modelled Made = makeTensor(Name, Args))

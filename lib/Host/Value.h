@@ -214,6 +214,8 @@ struct Closure {
   bool IsMemoized = false;
   /// The autocast that decorates it.
   Loc Narrows;
+  /// Of a property.
+  const Closure *Setter = nullptr;
 };
 
 /// Function with Self as its first argument; or, if that is null, the attribute

@@ -425,7 +425,9 @@ private:
 } // namespace
 
 KernelSummary summarize(Function &Kernel, LocateFn Locate) {
-  return Summarizer(Kernel, Locate).run();
+  KernelSummary Made = Summarizer(Kernel, Locate).run();
+  Made.MaxThreads = launchBound(Kernel);
+  return Made;
 }
 
 } // namespace kassay

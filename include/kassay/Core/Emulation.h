@@ -28,12 +28,15 @@ struct Emulation {
   unsigned WarpWidth = 32;
   EmulatedChip Chip;
   LaunchLimits Limits;
+  /// Whether a run compiles Triton too, which a rehearsal always does.
+  bool Compiles = false;
 
   static Expected<Emulation> load(StringRef Resources, unsigned WarpWidth);
   void fields(auto &F) {
     F("warp_width", WarpWidth);
     F("chip", Chip);
     F("limits", Limits);
+    F("compiles", Compiles);
   }
 };
 

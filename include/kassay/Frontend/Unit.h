@@ -70,6 +70,8 @@ struct DeviceCode {
 struct LinkedFunction {
   std::string Symbol, Name, Signature;
   Loc Where;
+  /// What to do if nothing defines it.
+  std::string Advice;
 };
 
 struct HostUnit {

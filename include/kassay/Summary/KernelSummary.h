@@ -119,6 +119,8 @@ struct KernelSummary {
   std::vector<Access> Accesses;
   std::vector<Barrier> Barriers;
   std::vector<InlineAssembly> Assembly;
+  /// From its __launch_bounds__.
+  std::optional<unsigned> MaxThreads;
   unsigned ArgumentCount = 0;
   /// What the terms above point into.
   std::deque<Term> Terms;

@@ -22,10 +22,24 @@ static std::optional<std::string> sharedViolation(const Subject &Input,
       *L.SharedBytes, Input.Limits.SharedBytesWithoutOptIn);
 }
 
+static std::optional<std::string> boundViolation(const Subject &Input,
+                                                 const Launch &L) {
+  const std::optional<KernelSummary> &Summary =
+      Input.Kernels[*L.KernelIndex].Summary;
+  int64_t Threads =
+      L.Block.X.value_or(1) * L.Block.Y.value_or(1) * L.Block.Z.value_or(1);
+  if (!Summary || !Summary->MaxThreads || Threads <= *Summary->MaxThreads)
+    return std::nullopt;
+  return format("a block has {0} threads, over its __launch_bounds__ of {1}",
+                Threads, *Summary->MaxThreads);
+}
+
 static void checkLimits(const Subject &Input, Reporter &Out) {
   ArrayRef<Launch> Launches = Input.Host.Events.Launches;
   auto Violation = [&](const Launch &L) {
     std::optional<std::string> Why = Input.Limits.violation(L);
+    if (!Why)
+      Why = boundViolation(Input, L);
     return Why ? Why : sharedViolation(Input, L);
   };
   // Behind an undecided branch one may never run, unless nothing else could.

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from triton import language
 from triton.runtime.interpreter import InterpreterBuilder, TensorHandle
 
 from kassay import emulation, failures
@@ -120,6 +121,9 @@ class Watch:
         """The mask without what is out of bounds, and the region and elements that are left."""
         self.count(pointers.data.size)
         width = max(pointers.get_element_ty().primitive_bitwidth // 8, 1)
+        # That of a block pointer or a descriptor is a bare array.
+        if isinstance(mask, np.ndarray):
+            mask = TensorHandle(mask, language.int1)
         active = np.broadcast_to(mask.data.astype(bool), pointers.data.shape)
         addresses = pointers.data.astype(np.int64)
         if not active.any():

@@ -20,9 +20,39 @@ _interpreted = functools.cache(lambda fn: interpreter.InterpretedFunction(fn))
 _compiled: set[tuple[object, str]] = set()
 
 
+class _Compiled:
+    """What a launch or a warm-up returns. Tuning by hand reads the use of resources from it."""
+
+    #: Registers are not counted here.
+    n_regs, n_spills = 32, 0
+
+    def __init__(self, kernel: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        self._made = functools.cache(lambda: _compile(kernel, args, kwargs, again=True))
+        self._launch = lambda grid, *given: kernel[grid](*given, **_options(kernel, kwargs, given))
+
+    def _init_handles(self) -> None:
+        pass
+
+    def __getitem__(self, grid: Any) -> Any:
+        return lambda *given, stream=None: self._launch(grid, *given)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        if name not in ("metadata", "asm", "name", "hash", "src"):
+            emulation.refuse(f"'{name}' of a compiled Triton kernel")
+        return getattr(self._made(), name)
+
+
+def _options(kernel: Any, kwargs: dict[str, Any], given: tuple[Any, ...]) -> dict[str, Any]:
+    return {name: it for name, it in kwargs.items() if name not in kernel.arg_names[: len(given)]}
+
+
 def _is_at_declared_sizes() -> bool:
     rehearsal = sys.modules.get("kassay.rehearsal")
-    return rehearsal is not None and rehearsal.Rehearsals.begun == 1
+    if rehearsal is None:
+        return bool(emulation.ask("compiles"))
+    return bool(rehearsal.Rehearsals.begun == 1)
 
 
 def _wants_compiling(kernel: Any, args: tuple[Any, ...]) -> bool:
@@ -35,7 +65,9 @@ def _wants_compiling(kernel: Any, args: tuple[Any, ...]) -> bool:
     return is_new
 
 
-def _compile(kernel: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+def _compile(
+    kernel: Any, args: tuple[Any, ...], kwargs: dict[str, Any], again: bool = False
+) -> Any:
     """The interpreter takes much that the compiler does not, and has no shared memory."""
     chip = emulation.ask("chip")
     target = GPUTarget("cuda", chip["architecture"], 32)
@@ -43,8 +75,8 @@ def _compile(kernel: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None
     binder = jit.create_function_from_signature(kernel.signature, kernel.params, backend)
     bound, specialization, given = binder(*args, **kwargs)
     key = (kernel.fn, repr((specialization, given)))
-    if key in _compiled:
-        return
+    if key in _compiled and not again:
+        return None
     options, *rest = kernel._pack_args(backend, kwargs, bound, specialization, given)
     made = compile_kernel(ASTSource(kernel, *rest), target=target, options=vars(options))
     if made.metadata.shared > chip["shared_bytes_with_opt_in"]:
@@ -52,6 +84,7 @@ def _compile(kernel: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None
             made.metadata.shared, chip["shared_bytes_with_opt_in"], "shared memory"
         )
     _compiled.add(key)
+    return made
 
 
 def _interpret(kernel: Any, given: dict[str, Any], grid: tuple[int, ...], rehearses: bool) -> None:
@@ -77,11 +110,21 @@ def _interpret(kernel: Any, given: dict[str, Any], grid: tuple[int, ...], rehear
         emulation.ask("work", units=watch.work / len(watch.programs) * math.prod(grid))
 
 
-def _run(kernel: Any, *args: Any, grid: Any, warmup: bool, **kwargs: Any) -> None:
+def _run(kernel: Any, *args: Any, grid: Any, warmup: bool, **kwargs: Any) -> _Compiled:
     if _wants_compiling(kernel, args):
         _compile(kernel, args, kwargs)
-    if warmup:
-        return
+    if not warmup:
+        _launch(kernel, args, grid, kwargs)
+    # It must not keep a tensor alive.
+    named = {name: _hollow(value) for name, value in kwargs.items()}
+    return _Compiled(kernel, tuple(map(_hollow, args)), named)
+
+
+def _hollow(value: object) -> object:
+    return jit.MockTensor(value.dtype) if isinstance(value, torch.Tensor) else value
+
+
+def _launch(kernel: Any, args: tuple[Any, ...], grid: Any, kwargs: dict[str, Any]) -> None:
     for hook in kernel.pre_run_hooks:
         hook(*args, **kwargs)
     named = {name: value for name, value in kwargs.items() if name in kernel.arg_names}

@@ -109,7 +109,7 @@ cudaError_t withSymbol(const void *Symbol, size_t Offset, size_t Bytes,
 }
 
 cudaDeviceProp describe() {
-  const auto &[WarpWidth, Chip, Limits] = device().Options;
+  const auto &[WarpWidth, Chip, Limits, Compiles] = device().Options;
   cudaDeviceProp Made = {.name = "CPU"};
   Made.major = int(Chip.Architecture / 10);
   Made.minor = int(Chip.Architecture % 10);

@@ -24,6 +24,8 @@ static Expected<json::Value> answer(StringRef Request,
         {"rehearses", E.Rehearses}};
   } else if (Request == "chip") {
     return encode(E.Options.Chip);
+  } else if (Request == "compiles") {
+    return E.Options.Compiles;
   } else if (Request == "memory") {
     json::Array All;
     for (auto [Data, Bytes] : E.memory())
