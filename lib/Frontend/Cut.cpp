@@ -34,11 +34,17 @@ static bool isDeviceHeader(StringRef Name) {
   for (StringRef Prefix :
        {"cuda_fp", "cuda_bf16", "cuda_pipeline", "cuda_awbarrier", "mma.h",
         "cuComplex.h", "cooperative_groups", "cuda/", "cub/block", "cub/warp",
-        "cub/thread", "cub/cub.cuh", "curand_kernel.h", "math_constants.h",
-        "hip/"})
+        "cub/thread", "curand_kernel.h", "math_constants.h", "hip/"})
     if (Name.starts_with(Prefix))
       return true;
   return false;
+}
+
+/// Ours, for a header that NVRTC can compile only a part of.
+static StringRef standInFor(StringRef Name) {
+  return Name == "cub/cub.cuh"            ? "Cub.h"
+         : Name == "ATen/cuda/Atomic.cuh" ? "Atomic.h"
+                                          : "";
 }
 
 namespace {
@@ -93,7 +99,11 @@ public:
       bool Declared = File && Self.Machine.isUnderIncludeRoot(File->getName());
       Self.UsesCccl |= Declared || Name.starts_with("cuda/") ||
                        Name.starts_with("cub/") || Name.starts_with("curand") ||
-                       Name.starts_with("cooperative_groups");
+                       Name.starts_with("cooperative_groups") ||
+                       Name.starts_with("cuda_pipeline") ||
+                       Name.starts_with("cuda_awbarrier");
+      if (StringRef Own = standInFor(Name); !Own.empty() && !Declared)
+        Self.StandIns.insert(Own);
       Span Extent = Self.spanOf({Hash, Hash});
       Extent.End = Self.Files->place(NameRange.getEnd()).second;
       Self.Includes.push_back({Extent, {}, Declared || isDeviceHeader(Name)});
@@ -349,6 +359,8 @@ private:
     Text += format("#include <kassay/device/{0}.h>\n", Torch ? "Torch" : "Std");
     if (Narrow)
       Text += "#include <cuda_fp16.h>\n#include <cuda_bf16.h>\n";
+    for (StringRef Header : StandIns)
+      Text += format("#include <kassay/device/{0}>\n", Header);
     return Text;
   }
 
@@ -414,6 +426,7 @@ private:
   std::map<FileID, std::vector<Word>> Words;
   llvm::StringSet<> Mentioned;
   std::set<std::string> LibraryFiles;
+  std::set<StringRef> StandIns;
   bool UsesCccl = false;
   DeviceCode Device;
   std::vector<const FunctionDecl *> Kernels;

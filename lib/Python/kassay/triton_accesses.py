@@ -191,8 +191,8 @@ def watching(
     watch = Watch(kernel, given, rehearses)
     real = types.SimpleNamespace(**vars(InterpreterBuilder))
 
-    def load(*args: Any) -> Any:
-        return watch.load(real.create_masked_load, *args)
+    def load(*args: Any, **hints: Any) -> Any:
+        return watch.load(real.create_masked_load, *args, *hints.values())
 
     def store(builder: Any, pointers: Any, value: Any, mask: Any, *rest: Any) -> Any:
         mask = watch.store(real.create_masked_load, builder, pointers, value, mask)

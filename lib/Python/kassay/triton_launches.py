@@ -11,13 +11,45 @@ import torch
 from triton.backends.compiler import GPUTarget
 from triton.compiler import ASTSource, make_backend
 from triton.compiler import compile as compile_kernel
-from triton.runtime import autotuner, interpreter, jit
+from triton.runtime import autotuner, driver, interpreter, jit
 from triton.runtime.errors import OutOfResources
 
-from kassay import emulation, triton_accesses, triton_numbers
+from kassay import emulation, triton_accesses, triton_numbers, triton_syntax
 
 _interpreted = functools.cache(lambda fn: interpreter.InterpretedFunction(fn))
 _compiled: set[tuple[object, str]] = set()
+
+
+class _Driver:
+    """What a submission asks of `triton.runtime.driver.active`."""
+
+    @property
+    def utils(self) -> "_Driver":
+        return self
+
+    def get_current_device(self) -> int:
+        return 0
+
+    def get_current_stream(self, device: object = None) -> int:
+        return 0
+
+    def get_active_torch_device(self) -> torch.device:
+        return torch.device("cuda", 0)
+
+    def get_current_target(self) -> Any:
+        return GPUTarget("cuda", emulation.ask("chip")["architecture"], 32)
+
+    def get_device_properties(self, device: object) -> dict[str, int]:
+        chip = emulation.ask("chip")
+        return {
+            "max_shared_mem": chip["shared_bytes_with_opt_in"],
+            "max_num_regs": chip["registers_per_block"],
+            "multiprocessor_count": chip["multiprocessors"],
+            "warpSize": 32,
+        }
+
+    def __getattr__(self, name: str) -> Any:
+        emulation.refuse(f"'{name}' of Triton's driver")
 
 
 class _Compiled:
@@ -28,13 +60,18 @@ class _Compiled:
 
     def __init__(self, kernel: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         self._made = functools.cache(lambda: _compile(kernel, args, kwargs, again=True))
-        self._launch = lambda grid, *given: kernel[grid](*given, **_options(kernel, kwargs, given))
+        self._kernel, self._kwargs = kernel, kwargs
 
     def _init_handles(self) -> None:
         pass
 
     def __getitem__(self, grid: Any) -> Any:
-        return lambda *given, stream=None: self._launch(grid, *given)
+        def launch(*given: Any, stream: object = None) -> Any:
+            taken = self._kernel.arg_names[: len(given)]
+            rest = {name: value for name, value in self._kwargs.items() if name not in taken}
+            return self._kernel[grid](*given, **rest)
+
+        return launch
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
@@ -42,10 +79,6 @@ class _Compiled:
         if name not in ("metadata", "asm", "name", "hash", "src"):
             emulation.refuse(f"'{name}' of a compiled Triton kernel")
         return getattr(self._made(), name)
-
-
-def _options(kernel: Any, kwargs: dict[str, Any], given: tuple[Any, ...]) -> dict[str, Any]:
-    return {name: it for name, it in kwargs.items() if name not in kernel.arg_names[: len(given)]}
 
 
 def _is_at_declared_sizes() -> bool:
@@ -69,8 +102,7 @@ def _compile(
     kernel: Any, args: tuple[Any, ...], kwargs: dict[str, Any], again: bool = False
 ) -> Any:
     """The interpreter takes much that the compiler does not, and has no shared memory."""
-    chip = emulation.ask("chip")
-    target = GPUTarget("cuda", chip["architecture"], 32)
+    chip, target = emulation.ask("chip"), _Driver().get_current_target()
     backend = make_backend(target)
     binder = jit.create_function_from_signature(kernel.signature, kernel.params, backend)
     bound, specialization, given = binder(*args, **kwargs)
@@ -177,4 +209,6 @@ def install() -> None:
     jit.JITFunction.run = _run
     jit.JITFunction.__call__ = _call
     autotuner.Autotuner._bench = _bench
+    driver.set_active(_Driver())
     triton_numbers.install()
+    triton_syntax.install()

@@ -1,4 +1,4 @@
-"""Makes Triton's interpreter compute as a GPU does in TF32, bfloat16, fp8, libdevice."""
+"""Makes Triton's interpreter compute as a GPU does in TF32, bfloat16 and fp8."""
 
 import contextlib
 import functools
@@ -8,18 +8,13 @@ from typing import Any
 import numpy as np
 import torch
 import triton.language as tl
-from triton.language.extra import libdevice
-from triton.language.extra.cuda import libdevice as cuda_libdevice
 from triton.runtime import interpreter
 from triton.runtime.interpreter import InterpreterBuilder, TensorHandle
+from triton.runtime.jit import JITFunction
 
+from kassay import triton_libdevice
 from kassay.patching import replaced
 
-#: Those of libdevice's functions that torch has under the same name, and those it has not.
-_SAME = """abs acos acosh asin asinh atan atan2 atanh ceil copysign cos cosh erf erfc erfinv
-exp exp2 expm1 floor fmod hypot isinf isnan lgamma log log10 log1p log2 pow rsqrt sin sinh
-sqrt tan tanh trunc"""
-_RENAMED = {"rint": "round", "nearbyint": "round", "fast_expf": "exp", "fast_logf": "log"}
 _FP8 = {"fp8e4nv": torch.float8_e4m3fn, "fp8e5": torch.float8_e5m2}
 
 
@@ -83,15 +78,6 @@ def _check_reduction(check: Callable[..., None], operation: Any, tensors: Any) -
     check(operation, tensors)
 
 
-def _elementwise(name: str, *given: Any) -> Any:
-    tensors = [interpreter.interpreter_semantic.to_tensor(each) for each in given]
-    result = getattr(torch, name)(*(torch.tensor(t.handle.data, device="cpu") for t in tensors))
-    like = max(tensors, key=lambda t: t.handle.data.size)
-    scalar = tl.int1 if result.dtype == torch.bool else tensors[0].dtype
-    kind = tl.block_type(scalar, like.shape) if like.type.is_block() else scalar
-    return tl.tensor(TensorHandle(result.numpy(), scalar), kind)
-
-
 def argument(value: object, annotation: str) -> object:
     if isinstance(value, float) and annotation == "fp64":
         return tl.tensor(TensorHandle(np.array([value]), tl.float64), tl.float64)
@@ -110,6 +96,7 @@ def interpreting(function: Callable[..., object]) -> Iterator[None]:
         if id(callee.__globals__) not in seen:
             seen.add(id(callee.__globals__))
             scopes.append(patch(callee))
+            triton_libdevice.replace(stack, callee.__globals__)
             scopes[-1].set_attr(tl.tensor, "__index__", index)
 
     def index(tensor: Any) -> int:
@@ -118,13 +105,15 @@ def interpreting(function: Callable[..., object]) -> Iterator[None]:
 
     seen = {id(function.__globals__)}
     scopes[0].set_attr(tl.tensor, "__index__", index)
+    # As an attribute, such a function is given no `self`.
+    for name, member in list(vars(tl.tensor).items()):
+        if isinstance(member, JITFunction):
+            scopes[0].set_attr(tl.tensor, name, functools.partialmethod(member))
     with contextlib.ExitStack() as stack:
         stack.callback(lambda: [scope.restore() for scope in reversed(scopes)])
         stack.enter_context(replaced(interpreter, "_patch_lang", patch_once))
         stack.enter_context(np.errstate(all="ignore"))
-        for name, own in ({name: name for name in _SAME.split()} | _RENAMED).items():
-            for module in (libdevice, cuda_libdevice):
-                stack.enter_context(replaced(module, name, functools.partial(_elementwise, own)))
+        triton_libdevice.replace(stack, function.__globals__)
         yield
 
 
@@ -134,7 +123,7 @@ def _wrap(owner: type, name: str, wrapper: Callable[..., Any]) -> None:
 
 
 def install() -> None:
-    for name in ("binary_op", "unary_op"):
+    for name in ("binary_op", "unary_op", "create_fma", "create_clampf"):
         setattr(InterpreterBuilder, name, _in_float32(getattr(InterpreterBuilder, name)))
     _wrap(InterpreterBuilder, "cast_impl", _cast)
     _wrap(InterpreterBuilder, "create_fp_to_fp", _convert)

@@ -59,6 +59,15 @@ cudaError_t copy(void *Into, const void *From, size_t Bytes) {
   });
 }
 
+cudaError_t copyRows(char *Into, size_t IntoPitch, const char *From,
+                     size_t FromPitch, size_t Width, size_t Rows) {
+  cudaError_t Status =
+      call([&] { return Width <= std::min(IntoPitch, FromPitch); });
+  for (size_t Row = 0; Row < Rows && Status == cudaSuccess; ++Row)
+    Status = copy(Into + Row * IntoPitch, From + Row * FromPitch, Width);
+  return Status;
+}
+
 cudaError_t fill(void *Into, int Byte, size_t Bytes) {
   return call([&] {
     bool Fits = isWhole(Into, Bytes, /*MustBeOnDevice=*/true);
@@ -168,6 +177,18 @@ cudaError_t setAttribute(const void *Stub, cudaFuncAttribute Which, int Value) {
   });
 }
 
+/// Registers are not counted.
+cudaFuncAttributes describe(const void *Stub) {
+  auto Found = device().Kernels.find(Stub);
+  if (Found == device().Kernels.end())
+    refuseToEmulate("cudaFuncGetAttributes of what is no kernel");
+  const Kernel &K = Found->second;
+  return {.sharedSizeBytes = K.staticSharedBytes(),
+          .maxThreadsPerBlock =
+              K.MaxThreads ? int(K.MaxThreads) : describe().maxThreadsPerBlock,
+          .numRegs = 32};
+}
+
 int occupancy(int Threads, size_t SharedBytes) {
   const EmulatedChip &Chip = device().Options.Chip;
   return int(std::min<uint64_t>(
@@ -235,6 +256,8 @@ extern "C" KASSAY_EXPORT cudaError_t kassay_cudaLaunchKernelExC(
 DEFINE(cudaFuncSetAttribute,
        (const void *Stub, cudaFuncAttribute Which, int Value),
        setAttribute(Stub, Which, Value))
+DEFINE(cudaFuncGetAttributes, (cudaFuncAttributes * Into, const void *Stub),
+       answer(Into, describe(Stub)))
 DEFINE(cudaFuncSetCacheConfig, (), nothing())
 DEFINE(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags,
        (int *Into, const void *, int Threads, size_t Bytes),
@@ -269,6 +292,8 @@ DEFINE(cudaStreamCreate, (void **Into), answer(Into, &OnlyStream))
 DEFINE(cudaStreamCreateWithFlags, (void **Into), answer(Into, &OnlyStream))
 DEFINE(cudaStreamCreateWithPriority, (void **Into), answer(Into, &OnlyStream))
 DEFINE(cudaStreamDestroy, (), nothing())
+DEFINE(cudaStreamIsCapturing, (void *, cudaStreamCaptureStatus *Into),
+       answer(Into, cudaStreamCaptureStatusNone))
 DEFINE(cudaStreamQuery, (), nothing())
 DEFINE(cudaStreamSynchronize, (), nothing())
 DEFINE(cudaStreamWaitEvent, (), nothing())
@@ -299,6 +324,14 @@ DEFINE(cudaMemcpy, (void *Into, const void *From, size_t Bytes),
        copy(Into, From, Bytes))
 DEFINE(cudaMemcpyAsync, (void *Into, const void *From, size_t Bytes),
        copy(Into, From, Bytes))
+DEFINE(cudaMemcpy2D,
+       (char *Into, size_t IntoPitch, const char *From, size_t FromPitch,
+        size_t Width, size_t Rows),
+       copyRows(Into, IntoPitch, From, FromPitch, Width, Rows))
+DEFINE(cudaMemcpy2DAsync,
+       (char *Into, size_t IntoPitch, const char *From, size_t FromPitch,
+        size_t Width, size_t Rows),
+       copyRows(Into, IntoPitch, From, FromPitch, Width, Rows))
 DEFINE(cudaMemcpyToSymbol,
        (const void *Symbol, const void *From, size_t Bytes, size_t Offset),
        withSymbol(Symbol, Offset, Bytes,
