@@ -372,9 +372,10 @@ Value Machine::callInherited(Object &Self, StringRef Name,
     return None();
   }
   // An object stands for its own __dict__.
-  if (std::optional<Values> Keys =
-          Args.Positional.empty() ? Values() : items(Args.get(0));
-      Name == "update" && Keys && !Args.Open && Self.Kind != Object::Layer &&
+  std::optional<Values> Keys;
+  if (Name == "update" && !Args.Open && Self.Kind != Object::Layer)
+    Keys = Args.Positional.empty() ? Values() : items(Args.get(0));
+  if (Keys &&
       llvm::all_of(*Keys, [](Value V) { return V.get<MappedText>(); })) {
     for (Value Each : *Keys)
       assignMember(Self, Each.get<MappedText>()->text(),

@@ -488,8 +488,8 @@ private:
   /// Files that it has written, with text that is not known.
   llvm::StringSet<> Unreadable;
 
-  /// Operators that it has registered with torch, by their last names.
-  /// The kernel of each operator that best fits CUDA tensors, and how well.
+  /// Operators that it has registered with torch, by their last names: how
+  /// well the best kernel of each fits CUDA tensors, and that kernel.
   std::map<std::string, std::pair<int, Value>, std::less<>> Registered;
   llvm::DenseMap<const void *, Object *> Extras;
   llvm::StringMap<Cell *> Symbols;

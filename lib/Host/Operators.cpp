@@ -116,12 +116,12 @@ Value Machine::trace(Value Result, Values Operands, StringRef Name,
 }
 
 Value Machine::unary(StringRef Name, Value V) {
-  // Several elements have no truth, so this is the second half of `!=`.
-  if (const auto *T = V.get<Tensor>();
-      T && Name == "not" && T->Sizes &&
-      llvm::any_of(*T->Sizes, [](MaybeInt Size) { return Size > 1; }))
-    return V;
   if (Name == "not") {
+    // Several elements have no truth, so this is the second half of `!=`.
+    if (const auto *T = V.get<Tensor>();
+        T && T->Sizes &&
+        llvm::any_of(*T->Sizes, [](MaybeInt Size) { return Size > 1; }))
+      return V;
     Value Result =
         trace(truth(V) ? Value(!*truth(V)) : Unknown(), {V}, Name,
               [&](const Values &Usual) { return unary(Name, Usual[0]); });

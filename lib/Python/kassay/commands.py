@@ -78,5 +78,5 @@ def check(
         files.remove()
     if not done.stdout:
         raise KassayError(done.stderr.decode(errors="replace").strip())
-    report = json.loads(files.rename(json.dumps(json.loads(done.stdout))))
+    report = files.rename(json.loads(done.stdout))
     return [Result.from_json(each) for each in report["results"]]

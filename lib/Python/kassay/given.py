@@ -6,6 +6,7 @@ import shutil
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -49,11 +50,14 @@ class SourceFiles:
         self._names[str(path)] = name
         return str(path)
 
-    def rename(self, printed: str) -> str:
-        """Gives the files their sources' names in a text of JSON."""
+    def rename(self, reply: Any) -> Any:
+        """Gives the files their sources' names throughout a value of JSON."""
+        if not self._names:
+            return reply
+        text = json.dumps(reply)
         for path, name in self._names.items():
-            printed = printed.replace(json.dumps(path)[1:-1], json.dumps(name)[1:-1])
-        return printed
+            text = text.replace(json.dumps(path)[1:-1], json.dumps(name)[1:-1])
+        return json.loads(text)
 
     def remove(self) -> None:
         if self._folder:

@@ -60,7 +60,7 @@ class _Job:
 
     def finish(self, reply: dict[str, Any]) -> None:
         self.files.remove()
-        reply = json.loads(self.files.rename(json.dumps(reply)))
+        reply = self.files.rename(reply)
         if "error" in reply:
             self.future.set_exception(KassayError(reply["error"]))
         else:

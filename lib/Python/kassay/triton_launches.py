@@ -17,7 +17,9 @@ from triton.runtime.errors import OutOfResources
 from kassay import emulation, triton_accesses, triton_numbers, triton_syntax
 
 _interpreted = functools.cache(lambda fn: interpreter.InterpretedFunction(fn))
-_compiled: set[tuple[object, str]] = set()
+#: By function and specialisation; and for an operator, the types that it has been compiled for.
+_compiled: dict[tuple[object, str], Any] = {}
+_types_seen: set[tuple[object, str]] = set()
 
 
 class _Driver:
@@ -59,8 +61,7 @@ class _Compiled:
     n_regs, n_spills = 32, 0
 
     def __init__(self, kernel: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
-        self._made = functools.cache(lambda: _compile(kernel, args, kwargs, again=True))
-        self._kernel, self._kwargs = kernel, kwargs
+        self._kernel, self._args, self._kwargs = kernel, args, kwargs
 
     def _init_handles(self) -> None:
         pass
@@ -78,7 +79,7 @@ class _Compiled:
             raise AttributeError(name)
         if name not in ("metadata", "asm", "name", "hash", "src"):
             emulation.refuse(f"'{name}' of a compiled Triton kernel")
-        return getattr(self._made(), name)
+        return getattr(_compile(self._kernel, self._args, self._kwargs), name)
 
 
 def _is_at_declared_sizes() -> bool:
@@ -93,29 +94,27 @@ def _wants_compiling(kernel: Any, args: tuple[Any, ...]) -> bool:
     if "kassay.operators.problem" not in sys.modules:
         return _is_at_declared_sizes()
     key = (kernel.fn, repr([each.dtype for each in args if isinstance(each, torch.Tensor)]))
-    is_new = key not in _compiled
-    _compiled.add(key)
+    is_new = key not in _types_seen
+    _types_seen.add(key)
     return is_new
 
 
-def _compile(
-    kernel: Any, args: tuple[Any, ...], kwargs: dict[str, Any], again: bool = False
-) -> Any:
+def _compile(kernel: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """The interpreter takes much that the compiler does not, and has no shared memory."""
     chip, target = emulation.ask("chip"), _Driver().get_current_target()
     backend = make_backend(target)
     binder = jit.create_function_from_signature(kernel.signature, kernel.params, backend)
     bound, specialization, given = binder(*args, **kwargs)
     key = (kernel.fn, repr((specialization, given)))
-    if key in _compiled and not again:
-        return None
+    if key in _compiled:
+        return _compiled[key]
     options, *rest = kernel._pack_args(backend, kwargs, bound, specialization, given)
     made = compile_kernel(ASTSource(kernel, *rest), target=target, options=vars(options))
     if made.metadata.shared > chip["shared_bytes_with_opt_in"]:
         raise OutOfResources(
             made.metadata.shared, chip["shared_bytes_with_opt_in"], "shared memory"
         )
-    _compiled.add(key)
+    _compiled[key] = made
     return made
 
 
