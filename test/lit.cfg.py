@@ -54,7 +54,7 @@ if shutil.which("chromium"):
 if shutil.which("cmake") and os.path.exists(os.path.join(build, "cmake_install.cmake")):
     config.available_features.add("cmake")
 python = parts["python"]["detail"].split(" at ", 1)[1]
-for package in "litellm", "mcp", "ray", "transformers":
+for package in "cutlass", "litellm", "mcp", "ray", "tilelang", "transformers":
     probe = f"import importlib.util, sys; sys.exit(not importlib.util.find_spec('{package}'))"
     if subprocess.run([python, "-c", probe], check=False).returncode == 0:
         config.available_features.add(package)
