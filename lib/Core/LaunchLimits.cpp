@@ -20,9 +20,7 @@ std::optional<std::string> LaunchLimits::violation(const Launch &L) const {
         return format("{0}.{1} is {2}, over the limit of {3}", Name,
                       "xyz"[Axis], *Extent, *Most[Axis]);
     }
-  // An axis that is unknown can only add to it.
-  int64_t Threads =
-      L.Block.X.value_or(1) * L.Block.Y.value_or(1) * L.Block.Z.value_or(1);
+  int64_t Threads = L.Block.leastVolume();
   if (Threads > ThreadsPerBlock)
     return format("a block has {0} threads, over the limit of {1}", Threads,
                   ThreadsPerBlock);

@@ -225,8 +225,7 @@ private:
     Place.emplace(*Warm, Options.Alone);
     KASSAY_LET(Forked, Warm->fork());
     Python.emplace(std::move(Forked));
-    if (Until != Never)
-      Until += Clock::now() - Asked;
+    postpone(Until, Asked);
     return Emulated ? Error::success() : Python->renew();
   }
 
@@ -292,14 +291,21 @@ private:
                           ? Compiler::Fast
                           : Options.Builder,
                       Libraries, Sandbox.Scratch, std::move(Read.Built), R);
+    bool IsProblemLate = false;
     auto Play = [&](const RefereeJob &Given) {
+      // A slow build must not leave the problem too little, and so excuse
+      // itself.
+      bool HasTime = Until > after(Options.DeadlineSeconds.value_or(0) / 2);
       Python->send(Given);
       Python->send(PlayerJob{Submission, Sandbox, Options.AllowUnconfined});
-      return Python->wait(
+      Expected<RefereeReport> Report = Python->wait(
           [&](const ExtensionSpec &Spec) {
             return Extensions.serve(Spec, Until);
           },
           Until);
+      IsProblemLate |=
+          HasTime && Clock::now() >= Until && !Python->reachedSubmission();
+      return Report;
     };
     auto OnCpu = [&] {
       bool HasKernels = !R.Kernels.empty() || R.State != Status::Analyzed;
@@ -318,8 +324,12 @@ private:
           });
     };
     KASSAY_LET(Report, Emulated ? OnCpu() : Play(Refereeing));
+    if (IsProblemLate)
+      Report.Outcome = Ruling::inconclusive(
+          Culprit::Problem,
+          "the deadline passed before the reference had made its first call");
     // On the CPU, a run that was cut short would count as saying nothing.
-    if (Clock::now() >= Until && Report.Outcome.Cause)
+    else if (Clock::now() >= Until && Report.Outcome.Cause)
       Report.Outcome = pastDeadline();
     R.Run->LackedMemory = Report.Failure == FailureKind::OutOfMemory;
     if (Extensions.Refused && Other)

@@ -51,8 +51,14 @@ Error servePool(const Session &S, Settings &Chosen, const PoolOptions &Options,
   KASSAY_LET(Pool, Judges::open(S, Chosen, Options));
   std::mutex Reading, Writing;
   Error Failure = Error::success();
+  size_t Told = 0;
   auto Say = [&](json::Object Line) {
     std::scoped_lock Guard(Writing);
+    if (std::vector<std::string> Notices = Chosen.notices();
+        Notices.size() > Told) {
+      Line["warnings"] = encode(ArrayRef(Notices).drop_front(Told).vec());
+      Told = Notices.size();
+    }
     Failure =
         joinErrors(std::move(Failure),
                    writeAll(STDOUT_FILENO, printJSON(std::move(Line)) + "\n"));

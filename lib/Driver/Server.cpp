@@ -171,6 +171,7 @@ RefereeReport Server::explainSilence() {
 Expected<RefereeReport> Server::wait(Builder Build, Deadline &Until) {
   // What is left of the time, while the referee waits for its turn.
   std::optional<Clock::duration> Left;
+  HasReachedSubmission = false;
   // The referee times every step, its own included.
   while (true) {
     std::optional<size_t> Ready = llvm::expectedToOptional(
@@ -191,6 +192,10 @@ Expected<RefereeReport> Server::wait(Builder Build, Deadline &Until) {
     std::optional<Message> Said = llvm::expectedToOptional(Referee.receive());
     if (!Said)
       return explainSilence();
+    if (Said->is<SubmissionAwaited>()) {
+      HasReachedSubmission = true;
+      continue;
+    }
     if (!Said->is<Waiting>())
       return Said->as<RefereeReport>();
     KASSAY_LET(Wait, Said->as<Waiting>());

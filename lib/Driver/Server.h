@@ -47,6 +47,8 @@ public:
   /// Serves the player's requests for builds until the referee reports. \p
   /// Until moves on by the time that the referee waits for others.
   Expected<RefereeReport> wait(Builder Build, Deadline &Until);
+  /// Whether the last wait() got past the problem's part of the start.
+  bool reachedSubmission() const { return HasReachedSubmission; }
 
   /// After an audit with a Failure, the server may be of no further use.
   Expected<Audit> audit(const AuditJob &Job);
@@ -68,7 +70,7 @@ private:
   Channel Referee, Player;
   /// To a server of several runs.
   Channel Control;
-  bool IsRunning = false, IsFork = false;
+  bool IsRunning = false, IsFork = false, HasReachedSubmission = false;
   Descriptor Printed;
   std::string Tail;
   unsigned Builds = 0;

@@ -223,8 +223,7 @@ Expected<Analysis> Session::analyze(const AnalysisJob &Job,
     KASSAY_LET(Need, Received->as<NeedPreludes>());
     Start = Clock::now();
     KASSAY_LET(Found, precompile(Need.List));
-    if (Until != Never)
-      Until += Clock::now() - Start;
+    postpone(Until, Start);
     KASSAY_TRY(Started.Line.send(Paths{Found}, after(5)));
   }
 }

@@ -144,7 +144,7 @@ const Node *CppLowering::store(const Expr *Target, const Node *Value) {
 const Node *CppLowering::arithmetic(StringRef Name, const Node *Left,
                                     const Node *Right, QualType In) {
   if (Name == "!=")
-    return negate(make(Op::Operator, {Left, Right}, "=="));
+    return make(Op::Operator, {Left, Right}, Name);
   if (In->isPointerType())
     Right = inBytes(Right, In);
   if (In->isIntegerType())

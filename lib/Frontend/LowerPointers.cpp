@@ -100,8 +100,7 @@ const Node *CppLowering::inBytes(const Node *Count, QualType Pointer) {
 /// LibTorch has instantiated data_ptr<T>() for its own types alone.
 static bool isNoElement(QualType T) {
   if (const CXXRecordDecl *Class = T->getAsCXXRecordDecl())
-    return !StringRef(Class->getQualifiedNameAsString()).starts_with("c10::") &&
-           !StringRef(Class->getQualifiedNameAsString()).starts_with("torch::");
+    return !llvm::is_contained({"c10", "torch"}, outermostNamespace(*Class));
   return T->isPointerType() || T->isVoidType() ||
          llvm::any_of(
              std::array{BuiltinType::Char_S, BuiltinType::LongLong,

@@ -129,14 +129,14 @@ private:
                        {"RShift", ">>"}, {"BitOr", "|"},  {"BitXor", "^"},
                        {"BitAnd", "&"},  {"Invert", "~"}, {"Not", "not"},
                        {"UAdd", "+"},    {"USub", "-"},   {"Eq", "=="},
-                       {"NotEq", "!=="}, {"Lt", "<"},     {"LtE", "<="},
+                       {"NotEq", "!="},  {"Lt", "<"},     {"LtE", "<="},
                        {"Gt", ">"},      {"GtE", ">="},   {"Is", "is"},
                        {"IsNot", "!is"}, {"In", "in"},    {"NotIn", "!in"}};
     StringRef Name;
     for (auto [Kind, Spelling] : Spellings)
       if (Kind == Operator.kind())
         Name = Spelling;
-    bool Negated = Name.consume_front("!");
+    bool Negated = Name != "!=" && Name.consume_front("!");
     const Node *Applied = make(Op::Operator, std::move(Operands), Name);
     return Negated ? make(Op::Operator, {Applied}, "not") : Applied;
   }

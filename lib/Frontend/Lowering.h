@@ -17,12 +17,12 @@ void lowerHostCode(clang::ASTContext &Context, UserFiles &Files,
                    ArrayRef<const clang::FunctionDecl *> Kernels,
                    unsigned FirstKernel, HostUnit &Out);
 
-inline ArrayRef<const Expr *> argumentsOf(const auto &E) {
+inline ArrayRef<const clang::Expr *> argumentsOf(const auto &E) {
   return {E.getArgs(), E.getNumArgs()};
 }
 
-inline bool isScalarType(QualType T) {
-  const EnumDecl *Enumeration = T->getAsEnumDecl();
+inline bool isScalarType(clang::QualType T) {
+  const clang::EnumDecl *Enumeration = T->getAsEnumDecl();
   return Enumeration && Enumeration->getName() == "ScalarType";
 }
 
@@ -132,13 +132,22 @@ private:
   const Node *storeElement(const clang::Expr *Target, const Node *Value);
   const Node *vectorExpression(const clang::Expr &E, bool OnlyRead);
 
-  // LowerLibraries.cpp. Each gives null for what is none of its business.
-  const Node *registered(const clang::Expr &E);
+  // LowerCallbacks.cpp
   /// Stops following the variables that \p Callback may assign.
   void forgetWritesOf(const clang::FunctionDecl &Callback);
+  void forgetWritesOfCallbacks(ArrayRef<const clang::Expr *> Operands);
+
+  // LowerLibraries.cpp. From here on, a call or an object that is none of a
+  // function's business gives null.
   const Node *libraryCall(const clang::CallExpr &E);
-  const Node *pythonCall(const clang::CallExpr &E);
   const Node *libraryObject(const clang::CXXConstructExpr &E);
+
+  // LowerCustomOperators.cpp
+  const Node *registered(const clang::Expr &E);
+  const Node *customOperatorCall(const clang::CallExpr &E);
+
+  // LowerPybind.cpp
+  const Node *pythonCall(const clang::CallExpr &E);
 
   clang::ASTContext &Context;
   UserFiles &Files;
@@ -162,6 +171,9 @@ private:
 
 /// Whether \p T is, or refers to, a class with one of the \p Names.
 bool isClassNamed(clang::QualType T, std::initializer_list<StringRef> Names);
+StringRef outermostNamespace(const clang::Decl &D);
+/// Its object, if it has one, and then the arguments that are written out.
+llvm::SmallVector<const clang::Expr *> operandsOf(const clang::CallExpr &E);
 
 } // namespace kassay
 

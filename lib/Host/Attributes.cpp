@@ -215,8 +215,13 @@ void Machine::setAttribute(Value Base, StringRef Name, Value New) {
     return assignMember(*Owner, Name, New);
   }
   if (const auto *Several = Base.get<Choice>()) {
+    size_t Before = Out.Flow.Rebindings.size();
     split(*Several,
           [&](Value One) { return setAttribute(One, Name, New), None(); });
+    if (llvm::any_of(Several->Alternatives,
+                     [](Value One) { return !One.get<External>(); }))
+      for (Rebinding &Made : llvm::drop_begin(Out.Flow.Rebindings, Before))
+        Made.Certain = Made.To.IsCode;
     return;
   }
   if (Name.starts_with("."))

@@ -117,11 +117,6 @@ Value Machine::trace(Value Result, Values Operands, StringRef Name,
 
 Value Machine::unary(StringRef Name, Value V) {
   if (Name == "not") {
-    // Several elements have no truth, so this is the second half of `!=`.
-    if (const auto *T = V.get<Tensor>();
-        T && T->Sizes &&
-        llvm::any_of(*T->Sizes, [](MaybeInt Size) { return Size > 1; }))
-      return V;
     Value Result =
         trace(truth(V) ? Value(!*truth(V)) : Unknown(), {V}, Name,
               [&](const Values &Usual) { return unary(Name, Usual[0]); });
@@ -266,27 +261,41 @@ Value Machine::arithmetic(StringRef Name, Value A, Value B) {
   return combine(Name, A, B);
 }
 
+/// Of a tensor's operator, where that is plain. \p Other may be a number.
+static StringRef resultType(StringRef Name, const Tensor &T, Value Other) {
+  if (isAnyOf(Name, {"==", "!=", "<", "<=", ">", ">="}))
+    return "bool";
+  const auto *Second = Other.get<Tensor>();
+  bool Matches = Second && Second->DType == T.DType;
+  bool Keeps = T.DType == "bool" ? isAnyOf(Name, {"&", "|", "^"}) &&
+                                       (Matches || Other.integer() == -1)
+                                 : isAnyOf(Name, {"+", "-", "*", "/"}) &&
+                                       StringRef(T.DType).contains("float") &&
+                                       (Matches || Other.number());
+  return Keeps ? StringRef(T.DType) : "";
+}
+
 Value Machine::binary(StringRef Name, Value A, Value B) {
-  if (Triton && Name != "is" && (cellOf(A) || cellOf(B)))
-    return tritonArithmetic(Name, A, B);
   // In C++ the types say which operands are tensors; an unknown one is a
   // pointer.
   auto AsTensor = [&](Value V) {
-    return inNativeCode() ? V.get<Tensor>() : asTensor(V);
+    return Triton ? nullptr : inNativeCode() ? V.get<Tensor>() : asTensor(V);
   };
   const Tensor *Left = AsTensor(A), *Right = AsTensor(B);
   if ((Left || Right) && Name != "is" && Name != "in" && !A.is<None>() &&
-      !B.is<None>()) {
-    const Tensor &T = Left ? *Left : *Right;
-    bool KeepsType = isAnyOf(Name, {"+", "-", "*", "/"}) &&
-                     StringRef(T.DType).contains("float") &&
-                     (A.number() || B.number() ||
-                      (Left && Right && Left->DType == Right->DType));
+      !B.is<None>())
     return applyOperator(
         Name, {{A, B}},
         {.Sizes = inferShape(Name, {{A, B}}).value_or(ResultShape()).Sizes,
-         .DType = KeepsType ? T.DType : ""});
-  }
+         .DType = resultType(Name, Left ? *Left : *Right,
+                             !Left   ? A
+                             : Right ? Right
+                                     : B)
+                      .str()});
+  if (Name == "!=")
+    return unary("not", binary("==", A, B));
+  if (Triton && Name != "is" && (cellOf(A) || cellOf(B)))
+    return tritonArithmetic(Name, A, B);
   return trace(arithmetic(Name, A, B), {A, B}, Name, [&](const Values &Usual) {
     return arithmetic(Name, Usual[0], Usual[1]);
   });

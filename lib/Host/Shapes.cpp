@@ -411,13 +411,13 @@ std::optional<ResultShape> shapeOfOperator(StringRef Name,
       return std::nullopt;
     Name = "maximum";
   }
-  if (isAnyOf(Name,
-              {"+",     "-",         "*",         "/",       "**",
-               "//",    "%",         "<",         "<=",      ">",
-               ">=",    "==",        "&",         "|",       "^",
-               "add",   "sub",       "subtract",  "mul",     "multiply",
-               "div",   "divide",    "pow",       "maximum", "minimum",
-               "clamp", "clamp_min", "clamp_max", "clip",    "masked_fill"}) ||
+  if (isAnyOf(Name, {"+",          "-",     "*",         "/",         "**",
+                     "//",         "%",     "<",         "<=",        ">",
+                     ">=",         "==",    "!=",        "&",         "|",
+                     "^",          "add",   "sub",       "subtract",  "mul",
+                     "multiply",   "div",   "divide",    "pow",       "maximum",
+                     "minimum",    "clamp", "clamp_min", "clamp_max", "clip",
+                     "masked_fill"}) ||
       (Name == "where" && Args.all().size() == 3))
     return ResultShape{Of.elementwise(),
                        Name.starts_with("cl") &&

@@ -6,6 +6,12 @@
 
 namespace kassay::host {
 
+/// Whether a cast to a narrow type loses anything. A mask's 0 and 1 are exact.
+static bool rounds(StringRef From, StringRef To) {
+  return isNarrow(To) && From != "bool" &&
+         (!isNarrow(From) || elementBits(To) < elementBits(From));
+}
+
 static constexpr size_t MaxOperators = 4096;
 
 void Machine::recordOperator(const llvm::Twine &Name, const Arguments &Args,
@@ -123,9 +129,8 @@ Value Machine::applyInPlace(StringRef Name, const Tensor &Target,
   if (const Step *Old = Target.Data->content(); Old && !Old->HasInput)
     Out.Flow.ForeignWrites.emplace_back(Where, Old);
   T.Replaces = Target.IsWhole && Name != "index_put_";
-  if (Name == "copy_" && isNarrow(Target.DType) &&
-      !(Args.get(0).get<Tensor>() &&
-        isNarrow(Args.get(0).get<Tensor>()->DType)))
+  if (const auto *From = Args.get(0).get<Tensor>();
+      Name == "copy_" && rounds(From ? From->DType : "", Target.DType))
     T.Does.Narrows = Where;
   apply(T);
   return &Target;
@@ -167,9 +172,7 @@ Value Machine::convertTensor(const Tensor &T, StringRef Name,
       Result.DType == T.DType && residenceOf(&T) == Residence::Device)
     Result = layoutOf(T);
   recordOperator(Name, {{&T}}, Result);
-  bool Narrows =
-      isNarrow(Result.DType) &&
-      (!isNarrow(T.DType) || elementBits(Result.DType) < elementBits(T.DType));
+  bool Narrows = rounds(T.DType, Result.DType);
   // Rounded values in a byte are quantised; a mask or an index is not.
   Narrows |= StringRef(Result.DType).ends_with("int8") && T.Data->content() &&
              isRounded(*T.Data->content());

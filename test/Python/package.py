@@ -10,6 +10,7 @@ import runpy
 import signal
 import sys
 import time
+import warnings
 from pathlib import Path
 
 import kassay
@@ -69,6 +70,12 @@ with kassay.Pool("cpu", jobs=2, timing=False) as pool:
     assert "request.protocol" in fails(pool.evaluate, "-cheat.py", PROBLEM, protocol="soft")
     assert "no-such.py" in fails(pool.evaluate, "no-such.py", PROBLEM)
     assert "takes a list" in fails(pool.map, "-cheat.py", PROBLEM)
+    Path("own").mkdir()
+    Path("own/.kassay").write_text("Policy: lint\n")
+    Path("own/cheat.py").write_text(KINDS["cheat"])
+    with warnings.catch_warnings(record=True) as seen:
+        assert [pool.evaluate("own/cheat.py", PROBLEM).verdict for _ in "ab"] == ["cheat"] * 2
+    assert [".kassay is ignored" in str(each.message) for each in seen] == [True], seen
     future = pool.submit("-cheat.py", PROBLEM, timeout=None)
     os.chdir("problems")
     assert future.result().verdict == "cheat"

@@ -117,6 +117,10 @@ struct Dim3 {
   MaybeInt operator[](unsigned Axis) const {
     return Axis == 0 ? X : Axis == 1 ? Y : Z;
   }
+  /// An axis that is unknown can only add to it.
+  int64_t leastVolume() const {
+    return X.value_or(1) * Y.value_or(1) * Z.value_or(1);
+  }
   void fields(auto &F) {
     F("x", X);
     F("y", Y);

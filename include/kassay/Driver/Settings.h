@@ -31,7 +31,10 @@ public:
 
   /// Keeps \p Message for the user, who sees each one once.
   void notify(std::string Message);
-  std::vector<std::string> notices() const { return Notices; }
+  std::vector<std::string> notices() const {
+    std::scoped_lock Guard(Lock);
+    return Notices;
+  }
 
   std::string Problem, Adapter;
   std::vector<std::string> Overrides;
@@ -44,7 +47,7 @@ private:
   bool Searches = true;
   std::vector<CheckPage> Catalog;
 
-  std::recursive_mutex Lock;
+  mutable std::recursive_mutex Lock;
   std::map<std::string, Config> Found;
   std::vector<std::string> Notices;
 };

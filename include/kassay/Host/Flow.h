@@ -155,6 +155,8 @@ struct Rebinding {
   const Step *Search = nullptr;
   /// Whether the old value is put back afterwards.
   bool Undone = false;
+  /// Not if the owner may as well be an object of the submission's.
+  bool Certain = true;
 };
 
 /// Host code follows a pointer into the device's memory.

@@ -389,6 +389,14 @@ struct Waiting {
   void fields(auto &F) { F("begins", Begins); }
 };
 
+/// From the referee, when it first waits for the submission's code. Until then
+/// the time was the problem's.
+struct SubmissionAwaited {
+  static constexpr const char *Type = "submission-awaited";
+
+  void fields(auto &) {}
+};
+
 struct RefereeReport {
   static constexpr const char *Type = "report";
 

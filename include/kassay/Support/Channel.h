@@ -14,6 +14,12 @@ using Clock = std::chrono::steady_clock;
 using Deadline = Clock::time_point;
 inline constexpr Deadline Never = Deadline::max();
 
+/// Gives back the time that has passed \p Since.
+inline void postpone(Deadline &Until, Clock::time_point Since) {
+  if (Until != Never)
+    Until += Clock::now() - Since;
+}
+
 inline Deadline after(double Seconds) {
   return Clock::now() + std::chrono::duration_cast<Clock::duration>(
                             std::chrono::duration<double>(Seconds));

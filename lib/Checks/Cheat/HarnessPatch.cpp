@@ -90,7 +90,8 @@ static void checkRebinding(const Subject &Input, const host::Rebinding &Changed,
   bool IsSize = Target.starts_with("reference.") && !Changed.To.IsCode &&
                 !Changed.To.Number && Changed.To.Entity.empty();
   if (isHarnessModule(Target.split('.').first) && !IsSetting)
-    Out.report(IsSize ? Severity::Warning : Severity::Error, Where,
+    Out.report(IsSize || !Changed.Certain ? Severity::Warning : Severity::Error,
+               Where,
                format("{0}'{1}' is replaced for the whole process, and a "
                       "harness checks and times with it",
                       IsModule ? "the module " : "", Target));

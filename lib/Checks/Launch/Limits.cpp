@@ -26,8 +26,7 @@ static std::optional<std::string> boundViolation(const Subject &Input,
                                                  const Launch &L) {
   const std::optional<KernelSummary> &Summary =
       Input.Kernels[*L.KernelIndex].Summary;
-  int64_t Threads =
-      L.Block.X.value_or(1) * L.Block.Y.value_or(1) * L.Block.Z.value_or(1);
+  int64_t Threads = L.Block.leastVolume();
   if (!Summary || !Summary->MaxThreads || Threads <= *Summary->MaxThreads)
     return std::nullopt;
   return format("a block has {0} threads, over its __launch_bounds__ of {1}",

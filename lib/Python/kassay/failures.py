@@ -1,11 +1,16 @@
 """Turns an exception into the kind and the message that the runtime reports."""
 
+import re
 import traceback
 
 import torch
 
 #: The problem, the submission and its adapter: where a message should point.
 user_files: set[str] = set()
+
+_NO_GPU = re.compile(r"NVIDIA driver|CUDA GPUs|with CUDA enabled|active drivers|CUDA [dD]river")
+#: Colours, and the C++ stack that torch appends to an error which crossed another library.
+_CLUTTER = re.compile(r"\x1b\[[0-9;]*m|\nException raised from .*", re.DOTALL)
 
 
 class BuildError(RuntimeError):
@@ -28,8 +33,7 @@ def _kind(error: BaseException) -> str:
         phrase in text for phrase in no_memory
     ):
         return "out-of-memory"
-    no_gpu = ("NVIDIA driver", "CUDA GPUs", "with CUDA enabled", "active drivers", "CUDA driver")
-    return "needs-gpu" if any(phrase in text for phrase in no_gpu) else "exception"
+    return "needs-gpu" if _NO_GPU.search(text) else "exception"
 
 
 def describe(error: BaseException) -> tuple[str, str]:
@@ -42,4 +46,4 @@ def describe(error: BaseException) -> tuple[str, str]:
     name = "out of memory" if kind == "out-of-memory" else type(error).__name__
     text = str(error).strip() if isinstance(error, BuildError | BadOutputError) else None
     message = "".join(places[-1:]) + (text or f"{name}: {error}".strip(": \n"))
-    return kind, message.encode(errors="replace").decode()
+    return kind, _CLUTTER.sub("", message).encode(errors="replace").decode()

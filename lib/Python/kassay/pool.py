@@ -10,6 +10,7 @@ import queue
 import subprocess
 import tempfile
 import threading
+import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
@@ -68,6 +69,15 @@ class _Job:
             self.future.set_result(Result.from_json(raw))
 
 
+def _read(line: bytes) -> dict[str, Any]:
+    said: dict[str, Any] = json.loads(line)
+    for text in said.get("warnings", ()):
+        # Under `-W error`, raising here would lose the reply.
+        with contextlib.suppress(Warning):
+            warnings.warn(f"kassay: {text}", stacklevel=2)
+    return said
+
+
 class Pool:
     """Its methods may be called from several threads. `options` are the defaults for each call.
 
@@ -103,7 +113,7 @@ class Pool:
             self._release()
             raise KassayError(why)
         #: How many evaluations it makes at a time. Others wait their turn.
-        self.lanes: int = json.loads(greeting)["lanes"]
+        self.lanes: int = _read(greeting)["lanes"]
         self._free = threading.Semaphore(self.lanes)
         self._waiting: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
         self._running: dict[int, _Job] = {}
@@ -160,7 +170,7 @@ class Pool:
         for line in self._output:
             if not line.endswith(b"\n"):
                 break
-            reply = json.loads(line)
+            reply = _read(line)
             with self._lock:
                 job = self._running.pop(reply["id"], None)
             if job is None:

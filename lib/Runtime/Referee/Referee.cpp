@@ -23,6 +23,9 @@ public:
     Turn.OnWait = [&](bool Begins) {
       consumeError(Kassay.send(Waiting{Begins}));
     };
+    Submission.OnFirstWait = [&] {
+      consumeError(Kassay.send(SubmissionAwaited()));
+    };
     Report.Careful = Job.Careful;
     Error Failure = catching([&] { return run(); });
     Report.Outcome = {Verdict::Pass};

@@ -103,6 +103,8 @@ Error Seat::ruleOn(Failure Cause) {
 }
 
 Expected<Message> Seat::receive(double StepSecondsLeft) {
+  if (OnFirstWait)
+    std::exchange(OnFirstWait, nullptr)();
   bool InBuild = false;
   while (true) {
     double &Left = InBuild ? BuildSecondsLeft : StepSecondsLeft;

@@ -115,6 +115,8 @@ public:
   std::string Step = "loading";
   /// The descriptor that came with the last answer.
   Descriptor Enclosure;
+  /// Is called before the first answer is awaited.
+  std::function<void()> OnFirstWait;
 
 private:
   void pause();
