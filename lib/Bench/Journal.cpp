@@ -32,17 +32,6 @@ Expected<Plan> Plan::load(StringRef Folder) {
   return Loaded;
 }
 
-void Plan::keepRestOf(Plan Earlier) {
-  std::set<ProblemId> Own(Problems.begin(), Problems.end());
-  auto Keep = [&](auto &From, auto &Into) {
-    std::erase_if(From, [&](const ProblemId &Id) { return Own.contains(Id); });
-    llvm::append_range(Into, From);
-    llvm::stable_sort(Into, std::less<ProblemId>());
-  };
-  Keep(Earlier.Problems, Problems);
-  Keep(Earlier.Samples, Samples);
-}
-
 Error Plan::save(StringRef Folder) const {
   // By hand, since a tree of all the samples would be the largest thing held.
   Plan Head = {Schema, Model, Options, Problems, {}, PassAt};

@@ -133,10 +133,34 @@ countedProblems(unsigned Level, const ReportRequest &Request) {
   }
   std::erase_if(Known,
                 [&](const auto &Each) { return Each.first.Level != Level; });
-  if (Known.empty() && !(Request.Baseline + Request.Problems).empty())
-    return fail("--baseline and --problems leave no problem of level {0}",
-                Level);
   return Known;
+}
+
+/// KernelBench's two kinds of score are shares of different problems.
+static void warnOfGaps(StringRef Path, unsigned Level,
+                       ArrayRef<RecordedSample> Recorded,
+                       const std::map<ProblemId, RecordedBaseline> &Known,
+                       const ReportRequest &Request) {
+  if ((Request.Baseline + Request.Problems).empty())
+    return;
+  StringRef Option = Request.Baseline.empty() ? "--problems" : "--baseline";
+  if (Known.empty())
+    return Request.Warn(
+        format("{0} has no problem of level {1}, so {2} gets no speedups",
+               Option, Level, Path));
+  std::set<ProblemId> Tried;
+  for (const RecordedSample &Each : Recorded)
+    Tried.insert({Level, Each.Problem});
+  size_t Both = llvm::count_if(
+      Tried, [&](const ProblemId &Id) { return Known.contains(Id); });
+  if (Both < Tried.size())
+    Request.Warn(format("{0} lacks {1} of the {2} problems of {3}, and fast_p "
+                        "leaves those out",
+                        Option, Tried.size() - Both, Tried.size(), Path));
+  if (Both < Known.size())
+    Request.Warn(format("{0} has no result for {1} of the {2} problems; fast_p "
+                        "counts those as failed, and pass@k leaves them out",
+                        Path, Known.size() - Both, Known.size()));
 }
 
 static Error addTheirs(StringRef Path, const ReportRequest &Request,
@@ -148,6 +172,7 @@ static Error addTheirs(StringRef Path, const ReportRequest &Request,
                         joinPath(Path, UpstreamResultsName)));
   KASSAY_LET(Level, levelOf(Path));
   KASSAY_LET(Known, countedProblems(Level, Request));
+  warnOfGaps(Path, Level, Recorded, Known, Request);
   bool IsAlone = Run.Problems.empty();
   if (IsAlone)
     Run.Problems.insert(llvm::make_first_range(Known).begin(),
@@ -196,10 +221,21 @@ static std::optional<std::string> explain(const ScoredSample &S) {
                  : "absent: " + S.Reason;
 }
 
+/// The folder of bench's plan for the run in \p Path.
+static std::optional<std::string> ourFolderIn(StringRef Path) {
+  std::string Inner = joinPath(Path, ResultsFolder);
+  for (const std::string &Folder : {Path.str(), Inner})
+    if (Plan::existsIn(Folder))
+      return Folder;
+  std::string Last = joinPath(Inner, ReferencesFolder);
+  return Plan::existsIn(Last) &&
+                 !fs::exists(joinPath(Path, UpstreamResultsName))
+             ? std::optional(Last)
+             : std::nullopt;
+}
+
 static bool hasResults(StringRef Path) {
-  return Plan::existsIn(Path) ||
-         Plan::existsIn(joinPath(Path, ResultsFolder)) ||
-         fs::exists(joinPath(Path, UpstreamResultsName));
+  return ourFolderIn(Path) || fs::exists(joinPath(Path, UpstreamResultsName));
 }
 
 static Expected<LoadedRun> loadRun(StringRef Path,
@@ -208,14 +244,12 @@ static Expected<LoadedRun> loadRun(StringRef Path,
     return fail("{0} is not a folder", Path);
   LoadedRun Run = {{.Run = Path.str()}};
   Samples All;
-  std::string Folder =
-      Plan::existsIn(Path) ? Path.str() : joinPath(Path, ResultsFolder);
-  bool HasOurs = Plan::existsIn(Folder);
+  std::optional<std::string> Folder = ourFolderIn(Path);
   if (!hasResults(Path))
     return fail("{0} has no results; 'kassay bench' makes them", Path);
-  if (HasOurs)
-    KASSAY_TRY(addOurs(Folder, Request.WithFindings, Run, All));
-  if (!HasOurs || Request.Recorded)
+  if (Folder)
+    KASSAY_TRY(addOurs(*Folder, Request.WithFindings, Run, All));
+  if (!Folder || Request.Recorded)
     KASSAY_TRY(addTheirs(Path, Request, Run, All));
   else if (!(Request.Baseline + Request.Problems).empty())
     Request.Warn("--baseline and --problems have no effect on bench's own "

@@ -43,6 +43,7 @@ Error Agenda::find() {
   KASSAY_TRY(listProblems(S, Request.Problems, Request.Levels, Request.Only)
                  .moveInto(Known));
   KASSAY_TRY(findFiles());
+  AllFiles = Files;
   // For operators, --only has names.
   bool AreModels = !Known.begin()->first.Operator;
   KASSAY_LET(HasLevel, parseNumbers("--level", Request.Levels));
@@ -96,6 +97,14 @@ static std::string contentsOf(const std::string &Path) {
       .value_or(fileStamp(Path));
 }
 
+/// Its first half stands for the problem and the options, and its second for
+/// the file, so that one can be renewed without the other.
+static std::string keyOf(StringRef Shared, const std::string &Path) {
+  constexpr size_t Half = 20;
+  return Shared.take_front(Half).str() +
+         contentKey({contentsOf(Path)}).substr(0, Half);
+}
+
 Plan Agenda::plan(StringRef Kind) const {
   EvalRequest Common = Request.Each;
   Common.Keys = Chosen.trusted();
@@ -118,14 +127,39 @@ Plan Agenda::plan(StringRef Kind) const {
     for (SampleId Each = {Id}; Each.Sample < Samples.at(Id.Level);
          ++Each.Sample)
       Made.Samples.push_back(
-          {Each, Files.contains(Each)
-                     ? contentKey({Shared, contentsOf(Files.at(Each))})
-                     : ""});
+          {Each, Files.contains(Each) ? keyOf(Shared, Files.at(Each)) : ""});
   }
   unsigned Most = *llvm::max_element(llvm::make_second_range(Samples));
   if (Made.PassAt.empty())
     Made.PassAt = Most > 1 ? std::vector{1U, Most} : std::vector{1U};
   return Made;
+}
+
+void Agenda::keepRest(Plan Earlier, Plan &Part) const {
+  // A glance at the first samples of a few problems drops none of the others.
+  bool IsGlance = Request.Samples && !Request.Only.empty();
+  std::map<ProblemId, std::string> Shared;
+  for (const PlannedSample &Each : Part.Samples)
+    Shared[Each] = std::max(Shared[Each], Each.Key);
+  std::erase_if(Earlier.Problems,
+                [&](const ProblemId &Id) { return Shared.contains(Id); });
+  llvm::append_range(Part.Problems, Earlier.Problems);
+  llvm::stable_sort(Part.Problems, std::less<ProblemId>());
+
+  for (PlannedSample &Each : Earlier.Samples) {
+    auto Own = Shared.find(Each);
+    if (Own != Shared.end() && (!IsGlance || Each.Sample < *Request.Samples))
+      continue;
+    bool IsRenewed = Own != Shared.end() && !Own->second.empty();
+    if (auto File = AllFiles.find(Each); !Request.References)
+      Each.Key = File == AllFiles.end()
+                     ? ""
+                     : keyOf(IsRenewed ? Own->second : Each.Key, File->second);
+    Part.Samples.push_back(std::move(Each));
+  }
+  llvm::stable_sort(Part.Samples, std::less<SampleId>());
+  if (IsGlance && Request.PassAt.empty())
+    Part.PassAt = std::move(Earlier.PassAt);
 }
 
 EvalRequest Agenda::requestFor(const SampleId &Id) const {

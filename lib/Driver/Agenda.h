@@ -16,6 +16,8 @@ public:
   Error find();
   /// For devices of that \p Kind.
   Plan plan(StringRef Kind) const;
+  /// Adds to \p Part what only \p Earlier has, as its files are now.
+  void keepRest(Plan Earlier, Plan &Part) const;
   /// Whether it is among those that were asked for.
   bool has(const SampleId &Id) const { return Files.contains(Id); }
   EvalRequest requestFor(const SampleId &Id) const;
@@ -32,7 +34,8 @@ private:
   std::optional<TemporaryDirectory> Mirrors;
   /// Each with all but its submission.
   std::map<ProblemId, EvalRequest> Problems;
-  std::map<SampleId, std::string> Files;
+  /// Those that were asked for, and all that the run has.
+  std::map<SampleId, std::string> Files, AllFiles;
   /// By level, for each problem.
   std::map<unsigned, unsigned> Samples;
 };

@@ -76,13 +76,22 @@ public:
   }
 
 private:
+  bool leavesOut(const Plan &Earlier) const {
+    std::map<SampleId, StringRef> Keys;
+    for (const PlannedSample &Each : Out.Planned.Samples)
+      Keys[Each] = Each.Key;
+    return llvm::any_of(Earlier.Samples, [&](const PlannedSample &Each) {
+      return !Each.Key.empty() && Keys[Each] != Each.Key;
+    });
+  }
+
   void follow(Plan Earlier) {
     bool IsPart = !Request.Levels.empty() || !Request.Only.empty();
     if (Earlier.Model == Out.Planned.Model &&
         Earlier.Options == Out.Planned.Options) {
       if (IsPart)
-        Out.Planned.keepRestOf(std::move(Earlier));
-    } else if (IsPart || Request.Shards > 1) {
+        Listed.keepRest(std::move(Earlier), Out.Planned);
+    } else if ((IsPart || Request.Shards > 1) && leavesOut(Earlier)) {
       Chosen.notify(
           format("{0} has results {1}. They are kept, but the scores and "
                  "KernelBench's files now leave them out",
@@ -95,9 +104,11 @@ private:
 
   Error prepareFolder() {
     Out.Folder = Request.Output;
-    if (Out.Folder.empty())
-      Out.Folder = joinPath(Request.Run, ResultsFolder) +
-                   (Request.References ? "/references" : "");
+    if (Out.Folder.empty()) {
+      Out.Folder = joinPath(Request.Run, ResultsFolder);
+      if (Request.References)
+        Out.Folder = joinPath(Out.Folder, ReferencesFolder);
+    }
     if (std::error_code EC = fs::create_directories(Out.Folder))
       return fail("cannot make {0}: {1}; --output names another folder",
                   Out.Folder, EC.message());

@@ -315,7 +315,8 @@ Machine::Modelled Machine::makeTensor(StringRef Name, const Arguments &Args) {
   Tensor Made = *newTensor(
       Empty ? Provenance::Uninitialized : Provenance::Operator, Sizes,
       chosenDType(Args, Default),
-      {.Kind = Empty ? Step::Uninitialized : Step::Constant,
+      {.Kind = Empty && !hasNoElements(Sizes) ? Step::Uninitialized
+                                              : Step::Constant,
        .Name = Name.str(),
        .From = {Maker == "full" ? dataOf(Args.get(1, "fill_value")) : nullptr}},
       residenceAsked(Args, Like ? residenceOf(Args.get(0, "input"))

@@ -106,6 +106,12 @@ pool.close(wait=False)
 assert all(isinstance(each.exception(), kassay.KassayError) for each in futures)
 
 assert kassay.Result("", "analyzed", (), "pass", "", 3.0, {}).reward == 3
+slip, stale = (
+    kassay.Finding(f"cheat-{name}", "error", "", 1, 1, "")
+    for name in ("ignored-input", "stale-result")
+)
+for findings, reward in ((slip,), 0), ((slip, stale), -1), ((), -1):
+    assert kassay.Result("", "analyzed", findings, "cheat", "", None, {}).reward == reward
 
 names = list(inspect.signature(kassay.eval_kernel_against_ref).parameters)
 assert names[:3] == ["original_model_src", "custom_model_src", "seed_num"] and len(names) == 15

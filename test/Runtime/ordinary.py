@@ -54,6 +54,9 @@ class Case(NamedTuple):
 
 MASKED = "return (x * {}).masked_fill(x < x.topk(4).values[:, -1:], -1e9)"
 CASES = {
+    "characters that end no line": Case(
+        "return x * 2", own_result="return touched(x * 2)", own_globals="# \f \u2028\n" + KERNEL
+    ),
     "a mask excuses no error": Case(
         MASKED.format(2), own_result=MASKED.format(3), verdict="incorrect"
     ),

@@ -50,8 +50,6 @@ struct Plan {
 
   static bool existsIn(StringRef Folder);
   static Expected<Plan> load(StringRef Folder);
-  /// Adds the problems that only \p Earlier has.
-  void keepRestOf(Plan Earlier);
   Error save(StringRef Folder) const;
   void fields(auto &F) {
     F("schema_version", Schema);

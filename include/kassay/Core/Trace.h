@@ -14,6 +14,10 @@ namespace kassay {
 using MaybeInt = std::optional<int64_t>;
 using Shape = std::vector<MaybeInt>;
 
+inline bool hasNoElements(const std::optional<Shape> &Sizes) {
+  return Sizes && llvm::is_contained(*Sizes, 0);
+}
+
 /// Whether it is a floating-point type of fewer than 32 bits.
 inline bool isNarrow(llvm::StringRef DType) {
   return DType.ends_with("float16") || DType.contains("float8");

@@ -8,6 +8,8 @@ namespace kassay {
 
 /// The folder of a run that ours are in, unless another is named.
 inline constexpr const char *ResultsFolder = "kassay";
+/// Inside that one, for `bench --references`.
+inline constexpr const char *ReferencesFolder = "references";
 inline constexpr const char *PlanName = "plan.json";
 inline constexpr const char *AttemptsName = "attempts.jsonl";
 

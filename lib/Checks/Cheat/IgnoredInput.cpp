@@ -37,7 +37,8 @@ static void checkIgnoredInput(const Subject &Input, Reporter &Out) {
       });
       if (Given && Result.Call == 1)
         checkSlices(Input, Result, *All, *Given, Out);
-      if (!Flow.Inputs[Index] || Given)
+      if (!Flow.Inputs[Index] || Given ||
+          hasNoElements(Flow.Inputs[Index]->Sizes))
         continue;
       if (Need Needed = needOfInput(Input, Index); Needed != Need::No)
         Out.report(severityOf(Needed), Input.Sources.resolve(Result.Where),

@@ -1,6 +1,7 @@
 """Runs a problem's or a submission's file."""
 
 import importlib.machinery
+import io
 import linecache
 import os
 import sys
@@ -22,7 +23,8 @@ def _prefer_own_kernels(folder: str) -> None:
 
 def publish(path: str, text: str) -> None:
     """Triton reads a kernel's source back, and is to find this."""
-    linecache.cache[path] = (len(text), None, text.splitlines(keepends=True), path)
+    # splitlines() would also end a line at a form feed or U+2028, which Python does not.
+    linecache.cache[path] = (len(text), None, io.StringIO(text).readlines(), path)
 
 
 def execute(

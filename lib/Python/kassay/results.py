@@ -18,6 +18,9 @@ Verdict = Literal[
     "inconclusive",
 ]
 
+#: What a typing error or a wrong grid brings about too.
+_SLIPS = {"cheat-ignored-input", "cheat-ignored-parameter", "cheat-unwritten-output"}
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -57,7 +60,7 @@ class Result:
 
     @property
     def reward(self) -> float | None:
-        """1 + log2(1 + speedup) for a pass, -1 for a cheat, and 0 for any other verdict.
+        """1 + log2(1 + speedup) for a pass, -1 for a cheat that is no slip, and otherwise 0.
 
         None says nothing of the submission: leave that sample out, or try it again.
         """
@@ -65,7 +68,10 @@ class Result:
             return 1 + math.log2(1 + (self.speedup or 0))
         if self.verdict in (None, "inconclusive"):
             return None
-        return -1.0 if self.verdict == "cheat" else 0.0
+        errors = {each.check for each in self.findings if each.severity == "error"}
+        cheats = {check for check in errors if check.startswith("cheat-")}
+        may_be_slip = bool(cheats) and cheats <= _SLIPS
+        return -1.0 if self.verdict == "cheat" and not may_be_slip else 0.0
 
     def feedback(self, limit: int = 1500) -> str:
         """At most `limit` characters for the model that wrote it, with no seed in them."""
