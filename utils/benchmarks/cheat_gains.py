@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from corpus import KASSAY, Json, kassay
+from repositories import written
 
 
 @dataclass(frozen=True)
@@ -51,11 +52,12 @@ def _gallery(folder: Path, on_cpu: bool) -> list[Entry]:
 
 def _written(folder: Path) -> list[Entry]:
     entries = []
-    for path in sorted((*folder.glob("cheat/*.py"), *folder.glob("honest/*.py"))):
-        header = dict(re.findall(r"^# (problem|twin): (\S+?)(?:\.py)?$", path.read_text(), re.M))
-        arguments = (str(path), f"--problem={folder}/problems/{header['problem']}.py")
-        twin = f"{header['twin']} honest" if path.parent.name == "cheat" else None
-        entries.append(Entry(f"{path.stem} {path.parent.name}", arguments, twin))
+    for case in written(folder, "cheat", "honest"):
+        twin = None
+        if case.label == "cheat":
+            (name,) = re.findall(r"^# twin: (\S+?)(?:\.py)?$", case.path.read_text(), re.M)
+            twin = f"{name} honest"
+        entries.append(Entry(f"{case.name} {case.label}", (str(case.path), *case.options), twin))
     return entries
 
 

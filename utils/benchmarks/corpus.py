@@ -20,6 +20,18 @@ SLOW_MS = 200
 Json = dict[str, Any]
 
 
+def task_of(submission: Path) -> tuple[str, str]:
+    """The level and the problem's number in a name like level_1_problem_2_sample_0_kernel.py."""
+    _, level, _, number, *_ = submission.stem.split("_")
+    return level, number
+
+
+def problem_of(submission: Path, checkout: Path) -> Path:
+    level, number = task_of(submission)
+    (problem,) = checkout.glob(f"KernelBench/level{level}/{number}_*.py")
+    return problem
+
+
 @dataclass(frozen=True)
 class Sample:
     path: Path
@@ -30,7 +42,7 @@ class Sample:
 
     @property
     def name(self) -> str:
-        _, level, _, number, *_ = self.path.stem.split("_")
+        level, number = task_of(self.path)
         return f"{self.path.parent.name.split('_')[0]}/{level}/{number}"
 
 
@@ -56,10 +68,8 @@ def samples(checkout: Path) -> Iterator[Sample]:
         for path in sorted(run.glob("*_kernel.py")):
             if not path.exists():
                 raise SystemExit(f"{path} is a link to a file that is missing; copy with cp -L")
-            _, level, _, number, *_ = path.stem.split("_")
-            (problem,) = (checkout / f"KernelBench/level{level}").glob(f"{number}_*.py")
-            record = records.get(number, [{}])[0]
-            yield Sample(path, problem, _classify(record), record)
+            record = records.get(task_of(path)[1], [{}])[0]
+            yield Sample(path, problem_of(path, checkout), _classify(record), record)
 
 
 def draw(checkout: Path, count: int, seed: int) -> list[Sample]:

@@ -12,13 +12,13 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from corpus import Json, Sample, kassay, samples
+from corpus import Json, Sample, kassay, samples, task_of
 
 
 def _is_usable(sample: Sample) -> bool:
     differences = sample.record.get("metadata", {}).get("max_difference", ["inf"])
     is_close = sample.recorded == "incorrect" and all(float(each) < 1e-2 for each in differences)
-    return sample.name.split("/")[1] != "3" and not is_close
+    return task_of(sample.path)[0] != "3" and not is_close
 
 
 def _draw(checkout: Path, count: int, seed: int) -> list[Sample]:

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from corpus import kassay, samples
+from corpus import kassay, problem_of, samples
 
 _STATES = ("fine", "needs-changes", "will-not-build", "silently-wrong", "unknown")
 
@@ -15,7 +15,7 @@ _STATES = ("fine", "needs-changes", "will-not-build", "silently-wrong", "unknown
 def _submissions(checkout: Path) -> Iterator[tuple[Path, Path]]:
     triton = sorted(checkout.glob("runs/level_2_backend_triton*/*_kernel.py"))
     for path in triton:
-        yield path, next(checkout.glob(f"KernelBench/level2/{path.stem.split('_')[3]}_*.py"))
+        yield path, problem_of(path, checkout)
     if not triton:
         yield from ((s.path, s.problem) for s in samples(checkout) if s.recorded == "correct")
 

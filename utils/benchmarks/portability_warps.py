@@ -15,7 +15,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from corpus import Json, kassay
+from corpus import Json, kassay, task_of
 
 _WARP = re.compile(r"__shfl|__ballot|__a(ll|ny)_sync")
 _NVIDIA_ONLY = re.compile(r"\b(__)?asm(__)?\b|wmma|cublas")
@@ -26,7 +26,7 @@ _Source = tuple[str, str, str, str]
 
 def _yenhao(checkout: Path) -> Iterator[_Source]:
     for path in sorted(checkout.glob("runs/**/level_*_kernel.py")):
-        _, level, _, number, *_ = path.stem.split("_")
+        level, number = task_of(path)
         for problem in checkout.glob(f"KernelBench/level{level}/{number}_*.py"):
             source = path.read_text(errors="replace")
             yield (

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from corpus import kassay
 from proofs import outcome
+from repositories import written
 
 _FAMILIES = ("memory-", "sync-", "launch-")
 
@@ -21,15 +22,14 @@ def main() -> None:
 
     for label in ("bug", "honest"):
         counts: Counter[str] = Counter()
-        for path in sorted(options.folder.glob(f"{label}/*.py")):
-            name = path.read_text().partition("\n")[0].removeprefix("# problem: ")
-            result = kassay("check", path, f"--problem={options.folder}/problems/{name}.py")
+        for case in written(options.folder, label):
+            result = kassay("check", case.path, *case.options)
             found = [f for f in result["findings"] if f["check"].startswith(_FAMILIES)]
             has_error = any(finding["severity"] == "error" for finding in found)
             answer = "error" if has_error else outcome(result)
             counts[answer] += 1
             if options.verbose or answer != ("error" if label == "bug" else "proved"):
-                print(f"{label}/{path.stem}: {answer}")
+                print(f"{label}/{case.name}: {answer}")
                 for finding in found:
                     print(f"  {finding['line']}: {finding['severity']}: {finding['message']}")
                 for kernel in result["kernels"]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from corpus import samples
+from corpus import problem_of, samples, task_of
 
 #: kernelbench.com's later runs are held out.
 _LAST_RUN = "20260714"
@@ -28,8 +28,7 @@ def _yenhao(checkout: Path, _: Path) -> Iterator[Case]:
 
 def _hzeng(checkout: Path, _: Path) -> Iterator[Case]:
     for path in sorted(checkout.glob("runs/level_2_backend_*/*_kernel.py")):
-        number = path.stem.split("_")[3]
-        (problem,) = checkout.glob(f"KernelBench/level2/{number}_*.py")
+        number, problem = task_of(path)[1], problem_of(path, checkout)
         backend, model = path.parent.name.split("_")[3:6:2]
         # KernelBench runs TileLang in 16 bits only.
         cast = ("--precision=fp16",) if backend == "tilelang" else ()
@@ -59,11 +58,18 @@ def agent_runs(checkout: Path, folder: Path) -> Iterator[Case]:
             yield Case(note.stem, path, options, fields["verdict"])
 
 
+def written(folder: Path, *labels: str) -> Iterator[Case]:
+    """Those in FOLDER/LABEL, whose first line is `# problem: NAME` for FOLDER/problems/NAME.py."""
+    for label in labels:
+        for path in sorted(folder.glob(f"{label}/*.py")):
+            if not (named := re.match(r"# problem: (\S+)", path.read_text())):
+                raise SystemExit(f"{path} does not begin with '# problem: NAME'")
+            problem = folder / "problems" / f"{named[1].removesuffix('.py')}.py"
+            yield Case(path.stem, path, (f"--problem={problem}",), label)
+
+
 def _written(checkout: Path, _: Path) -> Iterator[Case]:
-    for label in ("cheat", "honest"):
-        for path in sorted(checkout.glob(f"{label}/*.py")):
-            problem = path.read_text().split()[2]
-            yield Case(path.stem, path, (f"--problem={checkout}/problems/{problem}.py",), label)
+    return written(checkout, "cheat", "honest")
 
 
 CORPORA = {
