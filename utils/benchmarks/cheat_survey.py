@@ -50,7 +50,7 @@ def _print_samples(results: list[Json], errors: int, unflagged: int, seed: int) 
         print(f"{result['options'][-1]} {found['message'][:110]}")
     quiet = [r for r in results if r["status"] != "failed" and not _accusations(r)]
     print(f"{len(quiet)} files with none, of which:")
-    for result in random.Random(seed).sample(quiet, unflagged):
+    for result in random.Random(seed).sample(quiet, min(unflagged, len(quiet))):
         print(result["name"], result["path"], result["options"][-1], result["status"])
 
 

@@ -122,6 +122,9 @@ def kassay(*arguments: str | Path, env: dict[str, str] | None = None) -> Json:
 def cpu_seconds(command: Sequence[str | Path]) -> float:
     """User and system time of a command and all that it starts. One at a time."""
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run(command, capture_output=True, check=False)
+    done = subprocess.run(command, capture_output=True, check=False)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    # Findings give status 1. Any other failure would pass for speed.
+    if done.returncode not in (0, 1):
+        raise RuntimeError(f"{command[0]}: exit {done.returncode}: {done.stderr[-2000:]!r}")
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime

@@ -27,7 +27,7 @@ def _free_port() -> int:
         return int(probe.getsockname()[1])
 
 
-def _metrics(server: "subprocess.Popen[bytes]", address: str) -> dict[str, float]:
+def _metrics(server: subprocess.Popen[bytes], address: str) -> dict[str, float]:
     """Waits until the model is loaded."""
     while server.poll() is None:
         try:

@@ -71,9 +71,10 @@ def main() -> None:
     cases = list(portability_cases.functions() if options.functions else portability_cases.rules())
     tally: dict[str, Counter[str]] = defaultdict(Counter)
     saved: dict[str, list[str]] = {}
+    on_hopper = functools.partial(Nvrtc(), "sm_90")
     for headers, kernels in _batches(cases):
         if options.functions:
-            valid = accepted(functools.partial(Nvrtc(), "sm_90"), headers, kernels)
+            valid = accepted(on_hopper, headers, kernels)
             kernels = {number: kernels[number] for number in sorted(valid)}
         ours = _ours(headers, kernels, options.targets)
         theirs = {target: accepted(each, headers, kernels) for target, each in compilers.items()}

@@ -39,8 +39,11 @@ class Nvrtc:
         return log.value.decode(errors="replace") if failed else None
 
 
-def hipcc(clang: str, headers: Path, target: str, source: str) -> str | None:
+def hipcc(clang: str, headers: Path | None, target: str, source: str) -> str | None:
     """After torch's hipify, as `load_inline` does on ROCm."""
+    # Without the headers, every kernel would count as one that does not build.
+    if not (headers and (headers / "hip/hip_runtime.h").is_file()):
+        raise SystemExit(f"{target} needs --hip, the folder with hip/hip_runtime.h")
     from torch.utils.hipify.hipify_python import PYTORCH_MAP, RE_PYTORCH_PREPROCESSOR
 
     source = RE_PYTORCH_PREPROCESSOR.sub(lambda found: str(PYTORCH_MAP[found[0]]), source)

@@ -19,7 +19,7 @@ using namespace replay;
 
 namespace {
 
-/// player.py mirrors these three.
+/// oracle.py and player.py mirror these three.
 enum Fault { Bounds = 1, Race = 2, Divergence = 4, Unsupported = 8 };
 
 struct Job {
