@@ -56,11 +56,13 @@ def spender():
     for _ in range(100):
         say(type="turn.completed", usage={"input_tokens": 300, "output_tokens": 10})
         time.sleep(1)
+    print("not stopped")
 
 
 def sleeper():
     shutil.copy(TOP / "answer.py", "submission.py")
     time.sleep(100)
+    print("not stopped")
 
 
 def linker():

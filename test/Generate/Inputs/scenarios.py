@@ -101,8 +101,11 @@ def rounds():
     sample(1).write_text("mine")
     _, said = generate(1, *options, "--only=1")
     assert "is passed over" in said and sample(1).read_text() == "mine", said
-    subprocess.run(command(*options, "--rounds=3", "--no-timing", "--overwrite"))
-    assert len(server.requests) == 5
+
+    # The sample is put back from its attempts. rounds.test reads what this prints.
+    done = subprocess.run(command(*options, "--rounds=3", "--no-timing", "--overwrite"))
+    assert (done.returncode, len(server.requests)) == (1, 5), done
+    assert sample(1).read_text() == TWICE
 
 
 def operators():
@@ -198,6 +201,10 @@ def agent(name, *options, status=1, **variables):
     return generate(status, f"--agent={line}", *options, **variables)
 
 
+def agent_log():
+    return Path("run/kassay/agents/level_1_problem_1_sample_0.log").read_text()
+
+
 def fence():
     Path("answer.py").write_text(TWICE)
     Path("notes").mkdir()
@@ -206,7 +213,7 @@ def fence():
     total = report["total"]
     assert (total["input_tokens"], total["output_tokens"], total["dollars"]) == (2220, 60, 0.5)
     assert sample(1, 1).read_text() == TWICE
-    log = Path("run/kassay/agents/level_1_problem_1_sample_0.log").read_text()
+    log = agent_log()
     assert "key [secret]" in log and "submission.py: pass" in log, log
     assert_no_key_is_kept()
     for left in Path("notes").iterdir():
@@ -234,7 +241,8 @@ def budgets():
     for name, (option, ending, status) in cases.items():
         agent(name, "--only=1", option, status=status, **top)
         made = attempts()[1, 0, 0]
-        assert made["ending"] == ending and made["seconds"] < 50, made
+        assert made["ending"] == ending, made
+        assert "not stopped" not in agent_log(), name
         assert bool(made["code"]) == (status == 0), made
         Path("run").rename(name)
     assert Path("kept/file").exists(), "the linker's .tmp was followed"
