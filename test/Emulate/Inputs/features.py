@@ -297,9 +297,7 @@ def blocks():
     add(
         "templates",
         "float",
-        f"power<{by % 5 + 1}>(c, [&](float x) {{ return x + a; }});".replace(
-            "power", "return power"
-        ),
+        f"return power<{by % 5 + 1}>(c, [&](float x) {{ return x + a; }});",
         f"c ** {by % 5 + 1} + a",
         "template <int N, typename F> __device__ float power(float x, F f) { float p = 1; "
         "for (int k = 0; k < N; ++k) p *= x; return f(p); }",
@@ -358,11 +356,12 @@ def atomics():
 
 
 def halves():
-    for kind, one, pair, down, up, both, low, high in (
+    low, high = "__low2float", "__high2float"
+    for kind, one, pair, down, up, both, floor in (
         ("half", "__half", "__half2", "__float2half", "__half2float", "__floats2half2_rn",
-         "__low2float", "__high2float"),
+         "__half2int_rd"),
         ("brain", "__nv_bfloat16", "__nv_bfloat162", "__float2bfloat16", "__bfloat162float",
-         "__floats2bfloat162_rn", "__low2float", "__high2float"),
+         "__floats2bfloat162_rn", "__bfloat162int_rd"),
     ):  # fmt: skip
         x, y, z = (f"{down}({name})" for name in "abc")
         p, q, r = (f"wide({kind}({name}))" for name in "abc")
@@ -376,20 +375,13 @@ def halves():
         ):  # fmt: skip
             add(f"{kind}_{name}", "int", f"__float_as_int({up}({code}))", f"bits({kind}({wanted}))")
         # These are approximate, so only the leading bits are compared.
-        for name, wanted in (
-            ("hexp", "np.exp"),
-            ("hlog", "np.log"),
-            ("hsqrt", "np.sqrt"),
-            ("hsin", "np.sin"),
-            ("hrcp", "np.reciprocal"),
+        for name, exact, wanted in (
+            ("hexp", "expf", "np.exp"),
+            ("hlog", "logf", "np.log"),
+            ("hsqrt", "sqrtf", "np.sqrt"),
+            ("hsin", "sinf", "np.sin"),
+            ("hrcp", "1 /", "np.reciprocal"),
         ):
-            exact = {
-                "hexp": "expf",
-                "hlog": "logf",
-                "hsqrt": "sqrtf",
-                "hsin": "sinf",
-                "hrcp": "1 /",
-            }[name]
             add(
                 f"{kind}_{name}",
                 "int",
@@ -414,12 +406,7 @@ def halves():
             f"{pair} v = __hgt2({both}(a, b), {both}(c, a)); return {low}(v) + 2 * {high}(v);",
             f"({p} > {r}) + 2 * ({q} > {p})",
         )
-        add(
-            f"{kind}_to_int",
-            "int",
-            f"{up.replace('float', 'int') if kind == 'half' else '__bfloat162int'}_rd({x})",
-            f"np.floor({p})",
-        )
+        add(f"{kind}_to_int", "int", f"{floor}({x})", f"np.floor({p})")
         add(
             f"{kind}_shared",
             "float",
