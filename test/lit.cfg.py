@@ -23,7 +23,7 @@ config.test_source_root = here
 config.test_exec_root = os.path.join(build, "test")
 
 for name, value in os.environ.items():
-    if name.startswith(("KASSAY_", "CUDA_", "XDG_")) or name == "HOME":
+    if name.startswith(("KASSAY_", "CUDA_", "XDG_")) or name in ("HOME", "PYTHONPATH"):
         config.environment[name] = value
 # The tests share the cores, so an idle thread that spins takes one from another test.
 config.environment.update(OMP_WAIT_POLICY="passive", OPENBLAS_NUM_THREADS="1")

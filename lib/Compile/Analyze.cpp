@@ -191,6 +191,11 @@ private:
     return U.Source.IsHip || Shop.Speaks;
   }
 
+  void leaveToNvcc(const CompileError &Cause) {
+    Ext.Unsupported = "Clang does not compile it: " + Cause.Message;
+    gap(Cause.Where, *Ext.Unsupported);
+  }
+
   Error analyze(CompiledUnit &U, ClangJob HostJob, ClangJob DeviceJob) {
     if (isForeign(U)) {
       Dialect Speaks = Shop.Speaks.value_or(hipDialect());
@@ -200,6 +205,12 @@ private:
     KASSAY_TRY(parse(U, HostJob, /*Thunks=*/true).moveInto(U.Host));
     if (!U.Host.Errors.empty() && refuseForeign(U, U.Host.Errors.front()))
       return Error::success();
+    // The errors after the first may only follow from it.
+    if (U.Source.IsCuda && !U.Host.Errors.empty() &&
+        U.Host.Errors.front().NvccMayAccept) {
+      leaveToNvcc(U.Host.Errors.front());
+      return Error::success();
+    }
     auto OnDevice = [](const CompileError &E) { return E.InDeviceCode; };
     bool ClangAlone = false;
     if (U.Host.Device && llvm::any_of(U.Host.Errors, OnDevice)) {
@@ -218,11 +229,8 @@ private:
     }
     if (U.Host.HasOverloads && Shop.WillBuild)
       KASSAY_TRY(reparse(U, HostJob, /*Thunks=*/false));
-    if (!U.Host.Errors.empty()) {
-      Ext.Unsupported =
-          "Clang does not compile it: " + U.Host.Errors.front().Message;
-      gap(U.Host.Errors.front().Where, *Ext.Unsupported);
-    }
+    if (!U.Host.Errors.empty())
+      leaveToNvcc(U.Host.Errors.front());
     return U.Host.Device ? analyzeDevice(U, DeviceJob) : Error::success();
   }
 

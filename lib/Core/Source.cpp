@@ -66,8 +66,9 @@ Expected<std::string> readText(StringRef Path, uint64_t MaxBytes) {
 
 bool isSourceFile(StringRef Path) {
   static const llvm::StringSet<> Extensions = {
-      ".c",   ".cc",  ".cpp", ".cu",  ".cuh", ".cxx", ".def", ".h",   ".hh",
-      ".hip", ".hpp", ".hxx", ".inc", ".inl", ".ipp", ".ptx", ".tcc", ".tpp"};
+      ".c",   ".cc",  ".cpp", ".cu",  ".cuh", ".cxx",  ".def",
+      ".h",   ".hh",  ".hip", ".hpp", ".hxx", ".impl", ".inc",
+      ".inl", ".ipp", ".ptx", ".tcc", ".tpp"};
   static const llvm::Regex Directive(
       "^[ \t]*#[ \t]*(include[ \t]*[<\"]|(define|ifn?def|pragma)[ \t]|if[ "
       "\t]+[!(_d])",

@@ -357,6 +357,8 @@ private:
       Baselines.apply(*Report.Seen.Timed, Options.Baseline);
     // The device is free from here on.
     R.Run->Output = Python->stop();
+    if (Options.Sanitizers.empty())
+      Place.reset();
     KASSAY_TRY(proveLaunches(Report.Guarded, Extensions, Sandbox.Scratch));
     // Outlasting the prover must earn nothing.
     if (!Report.Guarded.Launches.empty() && Clock::now() >= Until)

@@ -2,6 +2,7 @@
 
 #include "Lowering.h"
 #include "kassay/Support/JSON.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/ReplaceConstant.h"
 #include "llvm/IR/Verifier.h"

@@ -1,4 +1,6 @@
 #include "Diagnostics.h"
+#include "clang/AST/Decl.h"
+#include "clang/Basic/DiagnosticAST.h"
 #include "clang/Basic/DiagnosticLex.h"
 #include "clang/Basic/DiagnosticSema.h"
 
@@ -7,6 +9,15 @@ using namespace clang;
 namespace kassay {
 
 static constexpr size_t MaxNotes = 3, MaxMessageBytes = 400;
+
+static bool blamesReferenceParameter(const Diagnostic &Note) {
+  if (Note.getID() != diag::note_constexpr_function_param_value_unknown ||
+      Note.getArgKind(0) != DiagnosticsEngine::ak_nameddecl)
+    return false;
+  const auto *Parameter = dyn_cast<ValueDecl>(
+      reinterpret_cast<const NamedDecl *>(Note.getRawArg(0)));
+  return Parameter && Parameter->getType()->isReferenceType();
+}
 
 void ErrorCollector::HandleDiagnostic(DiagnosticsEngine::Level Level,
                                       const Diagnostic &Info) {
@@ -33,24 +44,39 @@ void ErrorCollector::HandleDiagnostic(DiagnosticsEngine::Level Level,
                           ID == diag::err_static_assert_failed ||
                           ID == diag::err_static_assert_requirement_failed,
           .IsPastLimit = ID >= diag::DIAG_UPPER_LIMIT}});
+  Entries.back().Error.NvccMayAccept |= blamesReferenceParameter(Info);
   if (!Files)
     return;
+  IsPlaced &= Level == DiagnosticsEngine::Note;
 
-  // An error inside a library belongs where the user's code led into it: the
-  // first of its notes that is there, or else the #include.
   SourceLocation At = Info.getLocation();
-  const SourceManager &SM = Files->SM;
-  if (ID == diag::err_pp_file_not_found || ID == diag::err_pp_hash_error)
-    while (At.isValid() && !Files->contains(At))
-      At = SM.getIncludeLoc(SM.getFileID(SM.getFileLoc(At)));
-  if (!Files->contains(At))
-    return;
   Entry &Last = Entries.back();
-  if (Last.Place.first.isInvalid())
+  auto Place = [&](SourceLocation Own) {
     std::tie(Last.Place, Last.Error.Where) =
-        std::pair(Files->place(At), Files->map(At));
-  else if (Last.Error.Notes.size() < MaxNotes)
-    Last.Error.Notes.emplace_back(Files->map(At), std::move(Message));
+        std::pair(Files->place(Own), Files->map(Own));
+  };
+  if (Files->contains(At)) {
+    if (!std::exchange(IsPlaced, true)) {
+      Place(At);
+      LedFrom = Level == DiagnosticsEngine::Note ? At : SourceLocation();
+    } else if (Last.Error.Notes.size() < MaxNotes) {
+      Last.Error.Notes.emplace_back(Files->map(At), std::move(Message));
+    }
+    return;
+  }
+  if (Level == DiagnosticsEngine::Note)
+    return;
+  // An error inside a library belongs where the user's code led into it: at the
+  // first of its notes that is there. Clang gives those once for all the errors
+  // of an instance of a template. Any other belongs at the #include.
+  IsPlaced = Last.Error.IsMissingHeader || ID == diag::err_pp_hash_error;
+  if (!IsPlaced && LedFrom.isValid())
+    return Place(LedFrom);
+  const SourceManager &SM = Files->SM;
+  while (At.isValid() && !Files->contains(At))
+    At = SM.getIncludeLoc(SM.getFileID(SM.getFileLoc(At)));
+  if (At.isValid())
+    Place(At);
 }
 
 } // namespace kassay

@@ -29,7 +29,10 @@ public:
   std::vector<Entry> Entries;
 
 private:
-  bool NotesWanted = false;
+  /// Of the last error. A place that is only a guess does not count.
+  bool NotesWanted = false, IsPlaced = false;
+  /// Where the user's code led into the library that had the last error.
+  clang::SourceLocation LedFrom;
 };
 
 } // namespace kassay

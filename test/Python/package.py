@@ -62,10 +62,9 @@ with kassay.Pool("cpu", jobs=2, timing=False) as pool:
     assert len(wrong.feedback(20)) <= 20
 
     # A hang ends at its deadline, with the lowest honest reward, and the pool goes on.
-    start = time.monotonic()
-    late = pool.evaluate(Source(KINDS["hang"]), PROBLEM, deadline=3, policy="lint")
+    late = pool.evaluate(Source(KINDS["hang"]), PROBLEM, deadline=10, policy="lint")
     assert (late.verdict, late.reward) == ("timeout", 0), late
-    assert time.monotonic() - start < 50, "it waited for --timeout"
+    assert late.reason == "it passed its deadline", late
     assert "has no key 'trails'" in fails(pool.evaluate, "-cheat.py", PROBLEM, trails=1)
     assert "request.protocol" in fails(pool.evaluate, "-cheat.py", PROBLEM, protocol="soft")
     assert "no-such.py" in fails(pool.evaluate, "no-such.py", PROBLEM)

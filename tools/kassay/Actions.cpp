@@ -151,7 +151,12 @@ private:
   Error addOutsideFiles(Session &S) const {
     if (const char *Root = std::getenv("THUNDERKITTENS_ROOT");
         Root && llvm::sys::fs::is_directory(Root))
-      KASSAY_TRY(addPaths({Root}, S.Machine.IncludeRoots));
+      // A submission computes these from the variable, which `check` cannot.
+      for (const std::string &Folder :
+           {std::string(Root), joinPath(Root, "include"),
+            joinPath(Root, "prototype")})
+        if (llvm::sys::fs::is_directory(Folder))
+          KASSAY_TRY(addPaths(Folder, S.Machine.IncludeRoots));
     if (Line.ModelCache.empty())
       return Error::success();
     KASSAY_TRY(addPaths(Line.ModelCache.getValue(), S.Readable));

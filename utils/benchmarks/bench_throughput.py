@@ -5,8 +5,11 @@ Neither has built any of the submissions before, and KernelBench builds them in 
 
 import argparse
 import json
+import math
 import os
 import shutil
+import signal
+import statistics
 import subprocess
 import tempfile
 import time
@@ -16,17 +19,28 @@ from corpus import KASSAY, cold_cache, doctor
 from upstream import run_script
 
 
-def _ours(options: argparse.Namespace, output: Path, *more: str) -> float:
+def _ours(options: argparse.Namespace, output: Path, *more: str) -> tuple[float, float]:
+    """The time, and the share of it in which the GPU ran a kernel."""
     command = [KASSAY, "bench", str(options.run), f"--problems={options.upstream}", "--device=cuda"]
-    with cold_cache(Path(doctor("--precompile")["cache"])) as environment:
+    sample = "nvidia-smi --id=0 --query-gpu=utilization.gpu --format=csv,noheader,nounits -lms 500"
+    with (
+        cold_cache(Path(doctor("--precompile")["cache"])) as environment,
+        subprocess.Popen(sample.split(), stdout=subprocess.PIPE, text=True) as sampler,
+    ):
         start = time.monotonic()
         done = subprocess.run(
-            [*command, f"--output={output}", *more], env=environment, stderr=subprocess.DEVNULL
+            [*command, f"--output={output}", *more], env=environment, capture_output=True
         )
         seconds = time.monotonic() - start
-    if done.returncode > 1:
-        print("some samples met a fault of kassay's")
-    return seconds
+        sampler.send_signal(signal.SIGINT)
+        percents = [int(each) for each in sampler.communicate()[0].split() if each.isdigit()]
+    if done.returncode not in (0, 1):
+        print(f"bench ended with {done.returncode}: {done.stderr[-2000:].decode(errors='replace')}")
+    # Status 2 is also for a fault of kassay's on one sample.
+    if done.returncode < 0 or not done.stdout:
+        raise SystemExit(1)
+    print(done.stdout.decode(), end="")
+    return seconds, statistics.mean(percents or [math.nan]) / 100
 
 
 def _theirs(options: argparse.Namespace, folder: Path, ours: float) -> tuple[float, bool]:
@@ -71,8 +85,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.keep or Path(scratch)
         folder.mkdir(exist_ok=not options.keep)
-        print(f"the whole run: {_ours(options, folder / 'whole', *more):.0f} s", flush=True)
-        ours = _ours(options, folder / "part", f"--only={options.subset}", *more)
+        seconds, busy = _ours(options, folder / "whole", *more)
+        print(f"the whole run: {seconds:.0f} s, with the GPU busy for {busy:.0%}", flush=True)
+        ours, _ = _ours(options, folder / "part", f"--only={options.subset}", *more)
         print(f"problems {options.subset}: {ours:.1f} s", flush=True)
         theirs, has_ended = _theirs(options, folder, ours)
     over = "" if has_ended else "over "

@@ -45,6 +45,9 @@ class Sample:
         level, number = task_of(self.path)
         return f"{self.path.parent.name.split('_')[0]}/{level}/{number}"
 
+    def evaluate(self, *options: str) -> Json:
+        return kassay("eval", self.path, f"--problem={self.problem}", *options)
+
 
 def _classify(record: Json) -> str:
     notes = record.get("metadata", {})

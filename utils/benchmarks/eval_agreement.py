@@ -5,11 +5,7 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from corpus import Json, Sample, draw, kassay
-
-
-def _evaluate(sample: Sample, *options: str) -> Json:
-    return kassay("eval", sample.path, f"--problem={sample.problem}", "--no-timing", *options)
+from corpus import draw
 
 
 def _recorded_as(verdict: str) -> str:
@@ -27,14 +23,14 @@ def main() -> None:
     options = parser.parse_args()
 
     chosen = draw(options.checkout, options.count, options.seed)
-    protocol = f"--protocol={options.protocol}"
+    given = f"--protocol={options.protocol}", "--no-timing"
     with ThreadPoolExecutor(options.jobs) as pool:
-        results = list(pool.map(lambda sample: _evaluate(sample, protocol), chosen))
+        results = list(pool.map(lambda sample: sample.evaluate(*given), chosen))
     served = agreed = 0
     for index, sample in enumerate(chosen):
         # Its neighbours may have taken the memory.
         if options.jobs > 1 and "memory" in results[index]["reason"]:
-            results[index] = _evaluate(sample, protocol)
+            results[index] = sample.evaluate(*given)
         result = results[index]
         compilers = {build["compiler"] for build in result["builds"]}
         agrees = _recorded_as(result["verdict"]) == sample.recorded

@@ -7,11 +7,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from corpus import Json, Sample, candidates, kassay
-
-
-def _evaluate(sample: Sample, *options: str) -> Json:
-    return kassay("eval", sample.path, f"--problem={sample.problem}", *options)
+from corpus import Json, Sample, candidates
 
 
 def main() -> None:
@@ -25,10 +21,10 @@ def main() -> None:
     options = parser.parse_args()
 
     def judge(sample: Sample) -> Json:
-        hardened = _evaluate(sample, *options.option)
+        hardened = sample.evaluate(*options.option)
         if hardened["verdict"] == hardened["kernelbench_verdict"] == "pass":
             return {"hardened": hardened}
-        upstream = _evaluate(sample, "--protocol=kernelbench", "--no-timing", "--trials=2")
+        upstream = sample.evaluate("--protocol=kernelbench", "--no-timing", "--trials=2")
         if upstream["verdict"] != "pass":
             return {"kernelbench": upstream}
         return {"kernelbench": upstream, "hardened": hardened}

@@ -173,7 +173,8 @@ def main() -> None:
     parser.add_argument("--save", type=Path, help="keep the results here, and go on from them")
     options = parser.parse_args()
 
-    builds = options.builds or Path(tempfile.mkdtemp())
+    scratch = tempfile.TemporaryDirectory()
+    builds = options.builds or Path(scratch.name)
     waiting = _choose(options.checkout, options.seed)
     saved = json.loads(options.save.read_text()) if options.save and options.save.exists() else {}
     rows: dict[str, Json] = {}
@@ -188,6 +189,8 @@ def main() -> None:
                 _report(sample.name, row)
             if options.save:
                 options.save.write_text(json.dumps(saved))
+    if not rows:
+        raise SystemExit("no submission could be compared")
     for part in "command", "passes":
         shares = [row["kassay"][part] / row["ncu"][part] for row in rows.values()]
         median = statistics.median(shares)

@@ -182,15 +182,18 @@ def _named(function: str, rest: tuple[object, ...], options: dict[str, Any]) -> 
 
 @functools.cache
 def _plain_names(cudnn: str) -> str:
-    """A folder with such links as -lcudart needs, which NVIDIA's wheels cannot hold."""
+    """A folder with such links as -lcudart needs, which NVIDIA's wheels and containers lack."""
     import pathlib
     import tempfile
 
     folder = pathlib.Path(tempfile.mkdtemp())
-    for root in cudnn, _real().CUDA_HOME or folder:
-        for library in pathlib.Path(root).glob("lib/lib*.so.*"):
-            if not (link := folder / (library.name.partition(".so.")[0] + ".so")).exists():
-                link.symlink_to(library)
+    roots = cudnn, _real().CUDA_HOME or folder
+    libraries = [each for root in roots for each in pathlib.Path(root).glob("lib/lib*.so.*")]
+    loaded = pathlib.Path("/proc/self/maps").read_text(errors="replace").split()
+    libraries += [pathlib.Path(each) for each in loaded if "/libcuda.so." in each]
+    for library in libraries:
+        if not (link := folder / (library.name.partition(".so.")[0] + ".so")).exists():
+            link.symlink_to(library)
     return str(folder)
 
 
@@ -217,7 +220,10 @@ def _with_nvcc(
         return getattr(_real(), function)(name, *given, **options)
     except RuntimeError as error:
         lines = str(error).splitlines()
-        causes = [line for line in lines[1:] if "error" in line or "fatal" in line]
+        if any(line.split(":")[1:2] == [" cannot find -lcuda"] for line in lines):
+            raise RuntimeError("-lcuda takes the NVIDIA driver") from None
+        signs = "error", "fatal", "cannot find", "undefined reference"
+        causes = [line for line in lines[1:] if any(sign in line for sign in signs)]
         raise BuildError(
             "\n".join([f"Error building extension '{name}':", *(causes or lines)])
         ) from None
