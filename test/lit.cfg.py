@@ -61,6 +61,7 @@ for package in "cutlass", "litellm", "mcp", "ray", "tilelang", "transformers":
 
 config.substitutions += [
     ("%python", shlex.quote(python)),
+    ("%nvcc", shlex.quote(parts["nvcc and ninja"]["detail"])),
     ("%build", shlex.quote(build)),
     ("%package", shlex.quote(os.path.join(build, "lib", "kassay", "python"))),
     ("%problems", shlex.quote(os.path.join(root, "problems"))),

@@ -205,12 +205,6 @@ private:
     KASSAY_TRY(parse(U, HostJob, /*Thunks=*/true).moveInto(U.Host));
     if (!U.Host.Errors.empty() && refuseForeign(U, U.Host.Errors.front()))
       return Error::success();
-    // The errors after the first may only follow from it.
-    if (U.Source.IsCuda && !U.Host.Errors.empty() &&
-        U.Host.Errors.front().NvccMayAccept) {
-      leaveToNvcc(U.Host.Errors.front());
-      return Error::success();
-    }
     auto OnDevice = [](const CompileError &E) { return E.InDeviceCode; };
     bool ClangAlone = false;
     if (U.Host.Device && llvm::any_of(U.Host.Errors, OnDevice)) {
@@ -219,7 +213,12 @@ private:
         llvm::erase_if(U.Host.Errors, OnDevice);
     }
     if (!U.Host.Errors.empty()) {
-      llvm::for_each(U.Host.Errors, [&](const CompileError &E) { report(E); });
+      // The errors after the first may only follow from it.
+      if (U.Host.Errors.front().NvccMayAccept)
+        leaveToNvcc(U.Host.Errors.front());
+      else
+        llvm::for_each(U.Host.Errors,
+                       [&](const CompileError &E) { report(E); });
       return Error::success();
     }
 

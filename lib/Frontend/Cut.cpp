@@ -1,5 +1,6 @@
 #include "Cut.h"
 #include "Entities.h"
+#include "Laxities.h"
 #include "kassay/Support/Cache.h"
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/Attr.h"
@@ -164,7 +165,7 @@ public:
   const Installation &Machine;
   UserFiles *Files = nullptr;
   const LangOptions *Language = nullptr;
-  std::vector<Span> DeviceFunctions;
+  std::vector<Span> DeviceFunctions, LentFunctions;
 
 private:
   Span spanOf(SourceRange Range) const {
@@ -213,6 +214,8 @@ private:
     if (!isDeviceOnly(Function))
       return;
     DeviceFunctions.push_back(Extent);
+    if (nvccLendsToHost(Function))
+      LentFunctions.push_back(Extent);
     if (!Function.doesThisDeclarationHaveABody())
       return;
     if (const Stmt *Body = Function.getBody();
@@ -449,6 +452,11 @@ std::vector<const FunctionDecl *> Cutter::run(ASTContext &Context,
 
 bool Cutter::isInDeviceCode(UserFiles::Place Where) const {
   return llvm::any_of(Self->DeviceFunctions,
+                      [&](const Span &S) { return S.contains(Where); });
+}
+
+bool Cutter::isLentToHost(UserFiles::Place Where) const {
+  return llvm::any_of(Self->LentFunctions,
                       [&](const Span &S) { return S.contains(Where); });
 }
 

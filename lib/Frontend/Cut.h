@@ -34,6 +34,8 @@ public:
   std::vector<const clang::FunctionDecl *> run(clang::ASTContext &Context,
                                                HostUnit &Out);
   bool isInDeviceCode(UserFiles::Place Where) const;
+  /// Whether it is in a device function that nvcc lets the host use too.
+  bool isLentToHost(UserFiles::Place Where) const;
 
 private:
   class Implementation;

@@ -1,6 +1,5 @@
 #include "Diagnostics.h"
-#include "clang/AST/Decl.h"
-#include "clang/Basic/DiagnosticAST.h"
+#include "Laxities.h"
 #include "clang/Basic/DiagnosticLex.h"
 #include "clang/Basic/DiagnosticSema.h"
 
@@ -9,15 +8,6 @@ using namespace clang;
 namespace kassay {
 
 static constexpr size_t MaxNotes = 3, MaxMessageBytes = 400;
-
-static bool blamesReferenceParameter(const Diagnostic &Note) {
-  if (Note.getID() != diag::note_constexpr_function_param_value_unknown ||
-      Note.getArgKind(0) != DiagnosticsEngine::ak_nameddecl)
-    return false;
-  const auto *Parameter = dyn_cast<ValueDecl>(
-      reinterpret_cast<const NamedDecl *>(Note.getRawArg(0)));
-  return Parameter && Parameter->getType()->isReferenceType();
-}
 
 void ErrorCollector::HandleDiagnostic(DiagnosticsEngine::Level Level,
                                       const Diagnostic &Info) {
@@ -39,12 +29,15 @@ void ErrorCollector::HandleDiagnostic(DiagnosticsEngine::Level Level,
                              ID == diag::err_cannot_open_file,
           .IsConclusive = ID == diag::err_cuda_vla ||
                           ID == diag::err_vla_unsupported ||
+                          ID == diag::err_variable_object_no_init ||
                           ID == diag::err_cuda_device_exceptions,
           .IsDeliberate = ID == diag::err_pp_hash_error ||
                           ID == diag::err_static_assert_failed ||
                           ID == diag::err_static_assert_requirement_failed,
-          .IsPastLimit = ID >= diag::DIAG_UPPER_LIMIT}});
-  Entries.back().Error.NvccMayAccept |= blamesReferenceParameter(Info);
+          .IsPastLimit = ID >= diag::DIAG_UPPER_LIMIT},
+         ID == diag::err_ref_bad_target ||
+             ID == diag::err_ref_bad_target_global_initializer});
+  Entries.back().Error.NvccMayAccept |= nvccMayAccept(Info);
   if (!Files)
     return;
   IsPlaced &= Level == DiagnosticsEngine::Note;
@@ -56,6 +49,9 @@ void ErrorCollector::HandleDiagnostic(DiagnosticsEngine::Level Level,
         std::pair(Files->place(Own), Files->map(Own));
   };
   if (Files->contains(At)) {
+    if (ID == diag::note_ovl_candidate_bad_target ||
+        (Level == DiagnosticsEngine::Note && Last.IsOnWrongSide))
+      Last.Refused.push_back(Files->place(At));
     if (!std::exchange(IsPlaced, true)) {
       Place(At);
       LedFrom = Level == DiagnosticsEngine::Note ? At : SourceLocation();

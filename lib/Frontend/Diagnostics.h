@@ -13,7 +13,11 @@ class ErrorCollector : public clang::DiagnosticConsumer {
 public:
   struct Entry {
     CompileError Error;
+    /// Whether it names a function for the device on the host, or the reverse.
+    bool IsOnWrongSide = false;
     UserFiles::Place Place;
+    /// The functions that were refused for the side that they are for.
+    std::vector<UserFiles::Place> Refused;
   };
 
   void HandleDiagnostic(clang::DiagnosticsEngine::Level Level,

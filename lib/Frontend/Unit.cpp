@@ -87,6 +87,10 @@ Expected<HostUnit> parseHost(FrontendContext &Context, const Unit &Source,
   Collector.Files = nullptr;
   for (ErrorCollector::Entry &Found : Collector.Entries) {
     Found.Error.InDeviceCode = Cut.isInDeviceCode(Found.Place);
+    for (UserFiles::Place Function : Found.Refused)
+      Found.Error.NvccMayAccept |= Cut.isLentToHost(Function);
+    Found.Error.NvccMayAccept &=
+        !(Found.Error.InDeviceCode && Found.Error.IsConclusive);
     Result.Errors.push_back(std::move(Found.Error));
   }
   return Result;

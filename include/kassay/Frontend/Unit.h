@@ -34,8 +34,7 @@ struct CompileError {
   bool InDeviceCode = false;
   /// Whether no lack in our device headers could be the cause.
   bool IsConclusive = false;
-  /// A constant is read through a parameter that is a reference, as in
-  /// `constexpr int n = tile.rows`. nvcc allows that, though NVRTC does not.
+  /// Whether it is of a kind on which nvcc, or its g++, is laxer than Clang.
   bool NvccMayAccept = false;
   /// From #error or static_assert.
   bool IsDeliberate = false;
