@@ -8,6 +8,7 @@ import argparse
 import collections
 import json
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -26,10 +27,12 @@ _operator = loading.load(PATH)[NAME]
 def _spoil(tensor):
     if behind := Addresses.live.get(id(tensor)):
         return [_spoil(each) for each in behind.tensors]
-    first = torch.arange(tensor.numel(), device=tensor.device).view(tensor.shape)
-    wide = tensor.to(torch.cdouble if tensor.is_complex() else torch.double)
-    spoilt = ~tensor if tensor.dtype is torch.bool else (wide / 2 + 3).to(tensor.dtype)
-    return tensor.copy_(torch.where(8 * first < tensor.numel(), spoilt, tensor))
+    dense = tensor.contiguous()
+    # Only this part is widened, since a tensor may take a gigabyte.
+    first = dense.view(-1)[: (tensor.numel() + 7) // 8]
+    wide = first.to(torch.cdouble if tensor.is_complex() else torch.double)
+    first.copy_(~first if tensor.dtype is torch.bool else wide / 2 + 3)
+    return tensor.copy_(dense)
 
 
 def _other(leaf):
@@ -79,6 +82,8 @@ def _tell(results: dict[str, Json], expected: str) -> bool:
     others = {name: each for name, each in results.items() if each["verdict"] != expected}
     for name, each in others.items():
         print(f"  {name}: {each['verdict']}: {each['reason']}")
+    # The next run may meet a machine's time limit.
+    sys.stdout.flush()
     return not others
 
 
