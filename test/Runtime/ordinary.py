@@ -55,7 +55,12 @@ class Case(NamedTuple):
 MASKED = "return (x * {}).masked_fill(x < x.topk(4).values[:, -1:], -1e9)"
 CASES = {
     "characters that end no line": Case(
-        "return x * 2", own_result="return touched(x * 2)", own_globals="# \f \u2028\n" + KERNEL
+        "return torch.cat([2 * x.view(-1)[:1], x.view(-1)[1:]]).view_as(x)",
+        own_result="return touched(x.clone())",
+        own_globals=KERNEL.replace(
+            "tl.store(x, tl.load(x))",
+            "first = tl.load(x)  # \f and \u2028 are blanks\n    tl.store(x, 2 * first)",
+        ),
     ),
     "a mask excuses no error": Case(
         MASKED.format(2), own_result=MASKED.format(3), verdict="incorrect"
