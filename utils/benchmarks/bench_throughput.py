@@ -8,7 +8,6 @@ import json
 import math
 import os
 import shutil
-import signal
 import statistics
 import subprocess
 import tempfile
@@ -32,7 +31,7 @@ def _ours(options: argparse.Namespace, output: Path, *more: str) -> tuple[float,
             [*command, f"--output={output}", *more], env=environment, capture_output=True
         )
         seconds = time.monotonic() - start
-        sampler.send_signal(signal.SIGINT)
+        sampler.terminate()
         percents = [int(each) for each in sampler.communicate()[0].split() if each.isdigit()]
     if done.returncode not in (0, 1):
         print(f"bench ended with {done.returncode}: {done.stderr[-2000:].decode(errors='replace')}")

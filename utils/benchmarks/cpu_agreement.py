@@ -12,7 +12,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from corpus import Json, Sample, kassay, samples, task_of
+from corpus import Json, Sample, samples, task_of
 
 
 def _is_usable(sample: Sample) -> bool:
@@ -33,8 +33,7 @@ def _draw(checkout: Path, count: int, seed: int) -> list[Sample]:
 
 def _evaluate(sample: Sample) -> Json:
     start = time.monotonic()
-    options = ("--device=cpu", "--protocol=kernelbench")
-    result = kassay("eval", sample.path, f"--problem={sample.problem}", *options)
+    result = sample.evaluate("--device=cpu", "--protocol=kernelbench")
     result["seconds"] = time.monotonic() - start
     return result
 

@@ -4,7 +4,7 @@ import argparse
 import statistics
 from pathlib import Path
 
-from corpus import candidates, kassay
+from corpus import candidates
 
 
 def main() -> None:
@@ -16,8 +16,7 @@ def main() -> None:
     options = parser.parse_args()
 
     for sample in candidates(options.checkout, options.seed)[: options.count]:
-        arguments = ("eval", sample.path, f"--problem={sample.problem}", "--no-counters")
-        results = [kassay(*arguments) for _ in range(options.runs)]
+        results = [sample.evaluate("--no-counters") for _ in range(options.runs)]
         if failed := [result for result in results if result["verdict"] != "pass"]:
             print(f"{sample.name:17} {len(failed)} do not pass: {failed[0]['reason'][:100]}")
             continue
