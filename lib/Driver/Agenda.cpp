@@ -43,7 +43,8 @@ Error Agenda::find() {
   KASSAY_TRY(listProblems(S, Request.Problems, Request.Levels, Request.Only)
                  .moveInto(Known));
   KASSAY_TRY(findFiles());
-  AllFiles = Files;
+  if (Request.isPart())
+    AllFiles = Files;
   // For operators, --only has names.
   bool AreModels = !Known.begin()->first.Operator;
   KASSAY_LET(HasLevel, parseNumbers("--level", Request.Levels));
@@ -105,6 +106,15 @@ static std::string keyOf(StringRef Shared, const std::string &Path) {
          contentKey({contentsOf(Path)}).substr(0, Half);
 }
 
+std::string Agenda::sharedKey(const ProblemId &Id, StringRef Options) const {
+  const ListedProblem &Problem = Known.at(Id);
+  EvalRequest Asked = Problems.at(Id);
+  Asked.Problem.clear();
+  return contentKey(
+      {Problem.Operator ? Problem.Operator->Key : contentsOf(Problem.Path),
+       printJSON(encode(Asked)), Options.str()});
+}
+
 Plan Agenda::plan(StringRef Kind) const {
   EvalRequest Common = Request.Each;
   Common.Keys = Chosen.trusted();
@@ -116,14 +126,9 @@ Plan Agenda::plan(StringRef Kind) const {
            KASSAY_VERSION, Kind.str(),
            format("{0} {1}", Request.AsksUpstream, Request.References)}),
       .PassAt = Request.PassAt};
-  for (auto [Id, Asked] : Problems) {
-    const ListedProblem &Problem = Known.at(Id);
-    Made.Problems.push_back({Id, Problem.Name});
-    std::string Text =
-        Problem.Operator ? Problem.Operator->Key : contentsOf(Problem.Path);
-    Asked.Problem.clear();
-    std::string Shared =
-        contentKey({Text, printJSON(encode(Asked)), Made.Options});
+  for (const ProblemId &Id : llvm::make_first_range(Problems)) {
+    Made.Problems.push_back({Id, Known.at(Id).Name});
+    std::string Shared = sharedKey(Id, Made.Options);
     for (SampleId Each = {Id}; Each.Sample < Samples.at(Id.Level);
          ++Each.Sample)
       Made.Samples.push_back(
@@ -139,8 +144,8 @@ void Agenda::keepRest(Plan Earlier, Plan &Part) const {
   // A glance at the first samples of a few problems drops none of the others.
   bool IsGlance = Request.Samples && !Request.Only.empty();
   std::map<ProblemId, std::string> Shared;
-  for (const PlannedSample &Each : Part.Samples)
-    Shared[Each] = std::max(Shared[Each], Each.Key);
+  for (const ProblemId &Id : Part.Problems)
+    Shared[Id] = sharedKey(Id, Part.Options);
   std::erase_if(Earlier.Problems,
                 [&](const ProblemId &Id) { return Shared.contains(Id); });
   llvm::append_range(Part.Problems, Earlier.Problems);
@@ -148,9 +153,9 @@ void Agenda::keepRest(Plan Earlier, Plan &Part) const {
 
   for (PlannedSample &Each : Earlier.Samples) {
     auto Own = Shared.find(Each);
-    if (Own != Shared.end() && (!IsGlance || Each.Sample < *Request.Samples))
+    bool IsRenewed = Own != Shared.end();
+    if (IsRenewed && (!IsGlance || Each.Sample < *Request.Samples))
       continue;
-    bool IsRenewed = Own != Shared.end() && !Own->second.empty();
     if (auto File = AllFiles.find(Each); !Request.References)
       Each.Key = File == AllFiles.end()
                      ? ""

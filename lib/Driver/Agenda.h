@@ -25,6 +25,8 @@ public:
 private:
   Error findFiles();
   Error findReferences();
+  /// What the keys of a problem's samples have in common.
+  std::string sharedKey(const ProblemId &Id, StringRef Options) const;
 
   const Session &S;
   Settings &Chosen;
@@ -34,7 +36,7 @@ private:
   std::optional<TemporaryDirectory> Mirrors;
   /// Each with all but its submission.
   std::map<ProblemId, EvalRequest> Problems;
-  /// Those that were asked for, and all that the run has.
+  /// Those that were asked for, and for a part, all that the run has.
   std::map<SampleId, std::string> Files, AllFiles;
   /// By level, for each problem.
   std::map<unsigned, unsigned> Samples;

@@ -36,6 +36,22 @@ static bool needsUpstreamRun(const Evaluation &Run) {
                             Run.Outcome.Value);
 }
 
+/// Why a failure may be the machine's, and so drag the scores down unfairly.
+static std::optional<std::string> doubtAbout(const Ruling &Outcome) {
+  if (Outcome.Value == Verdict::Inconclusive)
+    return "is inconclusive: " + Outcome.Reason;
+  // Only a submission says so, and that must not buy it `inconclusive`.
+  StringRef Module = StringRef(Outcome.Reason)
+                         .split("No module named '")
+                         .second.split('\'')
+                         .first;
+  if (Outcome.Value != Verdict::CompileError || Module.empty())
+    return std::nullopt;
+  return format("imports '{0}', which kassay's Python lacks; such samples do "
+                "not count as compiled",
+                Module.take_front(100));
+}
+
 namespace {
 
 class Bench {
@@ -56,8 +72,8 @@ public:
     KASSAY_TRY(Out.Planned.save(Out.Folder));
     KASSAY_TRY(findPending());
     judgePending(Log);
-    for (const auto &[Reason, First] : Doubts)
-      Chosen.notify(format("{0} is inconclusive: {1}", First, Reason));
+    for (const auto &[Doubt, First] : Doubts)
+      Chosen.notify(format("{0} {1}", First, Doubt));
     if (Failure)
       return fail("{0}; what was judged is kept, and the same command goes on "
                   "from there",
@@ -86,12 +102,11 @@ private:
   }
 
   void follow(Plan Earlier) {
-    bool IsPart = !Request.Levels.empty() || !Request.Only.empty();
     if (Earlier.Model == Out.Planned.Model &&
         Earlier.Options == Out.Planned.Options) {
-      if (IsPart)
+      if (Request.isPart())
         Listed.keepRest(std::move(Earlier), Out.Planned);
-    } else if ((IsPart || Request.Shards > 1) && leavesOut(Earlier)) {
+    } else if ((Request.isPart() || Request.Shards > 1) && leavesOut(Earlier)) {
       Chosen.notify(
           format("{0} has results {1}. They are kept, but the scores and "
                  "KernelBench's files now leave them out",
@@ -149,8 +164,8 @@ private:
     Out.AllPass &= Outcome.Value == Verdict::Pass;
     Out.HasOurFault |= Outcome.isOurFault();
     constexpr size_t MaxDoubts = 5;
-    if (Outcome.Value == Verdict::Inconclusive && Doubts.size() < MaxDoubts)
-      Doubts.try_emplace(Outcome.Reason, Entry.describe());
+    if (auto Doubt = doubtAbout(Outcome); Doubt && Doubts.size() < MaxDoubts)
+      Doubts.try_emplace(*Doubt, Entry.describe());
   }
 
   Error findPending() {
@@ -221,7 +236,7 @@ private:
   size_t Total = 0;
   std::vector<const PlannedSample *> Pending;
   std::optional<std::string> Failure;
-  /// Some reasons for `inconclusive`, each with the first sample that had it.
+  /// Some doubts, each with the first sample that raised it.
   std::map<std::string, std::string> Doubts;
 };
 

@@ -40,6 +40,8 @@ struct BenchRequest {
   /// Whether to find out what KernelBench would say of those that we reject.
   bool AsksUpstream = true;
   bool Overwrite = false;
+
+  bool isPart() const { return !Levels.empty() || !Only.empty(); }
 };
 
 struct BenchOutcome {

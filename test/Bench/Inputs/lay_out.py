@@ -21,6 +21,7 @@ KINDS = {
     "hang": PLAIN.format("time.sleep(600)"),
     "slow": PLAIN.format("time.sleep(0.4); return x + x"),
     "formula": PLAIN.format("raise ValueError('</script>=1+1,\"x\"\\x1b[2J')"),
+    "lacking": "import absent_dsl\n" + PLAIN.format("return x + x"),
     "prose": "Here is your kernel:\n",
 }
 
