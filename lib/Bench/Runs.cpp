@@ -221,6 +221,10 @@ static std::optional<std::string> explain(const ScoredSample &S) {
                  : "absent: " + S.Reason;
 }
 
+static bool hasTheirs(StringRef Path) {
+  return fs::exists(joinPath(Path, UpstreamResultsName));
+}
+
 /// The folder of bench's plan for the run in \p Path.
 static std::optional<std::string> ourFolderIn(StringRef Path) {
   std::string Inner = joinPath(Path, ResultsFolder);
@@ -228,14 +232,12 @@ static std::optional<std::string> ourFolderIn(StringRef Path) {
     if (Plan::existsIn(Folder))
       return Folder;
   std::string Last = joinPath(Inner, ReferencesFolder);
-  return Plan::existsIn(Last) &&
-                 !fs::exists(joinPath(Path, UpstreamResultsName))
-             ? std::optional(Last)
-             : std::nullopt;
+  return Plan::existsIn(Last) && !hasTheirs(Path) ? std::optional(Last)
+                                                  : std::nullopt;
 }
 
 static bool hasResults(StringRef Path) {
-  return ourFolderIn(Path) || fs::exists(joinPath(Path, UpstreamResultsName));
+  return ourFolderIn(Path) || hasTheirs(Path);
 }
 
 static Expected<LoadedRun> loadRun(StringRef Path,
@@ -245,7 +247,7 @@ static Expected<LoadedRun> loadRun(StringRef Path,
   LoadedRun Run = {{.Run = Path.str()}};
   Samples All;
   std::optional<std::string> Folder = ourFolderIn(Path);
-  if (!hasResults(Path))
+  if (!Folder && !hasTheirs(Path))
     return fail("{0} has no results; 'kassay bench' makes them", Path);
   if (Folder)
     KASSAY_TRY(addOurs(*Folder, Request.WithFindings, Run, All));

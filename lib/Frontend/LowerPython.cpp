@@ -123,20 +123,21 @@ private:
 
   const Node *apply(Tree Operator, Nodes Operands) {
     static constexpr std::pair<llvm::StringLiteral, llvm::StringLiteral>
-        Spellings[] = {{"Add", "+"},     {"Sub", "-"},    {"Mult", "*"},
-                       {"MatMult", "@"}, {"Div", "/"},    {"FloorDiv", "//"},
-                       {"Mod", "%"},     {"Pow", "**"},   {"LShift", "<<"},
-                       {"RShift", ">>"}, {"BitOr", "|"},  {"BitXor", "^"},
-                       {"BitAnd", "&"},  {"Invert", "~"}, {"Not", "not"},
-                       {"UAdd", "+"},    {"USub", "-"},   {"Eq", "=="},
-                       {"NotEq", "!="},  {"Lt", "<"},     {"LtE", "<="},
-                       {"Gt", ">"},      {"GtE", ">="},   {"Is", "is"},
-                       {"IsNot", "!is"}, {"In", "in"},    {"NotIn", "!in"}};
+        Spellings[] = {
+            {"Add", "+"},        {"Sub", "-"},    {"Mult", "*"},
+            {"MatMult", "@"},    {"Div", "/"},    {"FloorDiv", "//"},
+            {"Mod", "%"},        {"Pow", "**"},   {"LShift", "<<"},
+            {"RShift", ">>"},    {"BitOr", "|"},  {"BitXor", "^"},
+            {"BitAnd", "&"},     {"Invert", "~"}, {"Not", "not"},
+            {"UAdd", "+"},       {"USub", "-"},   {"Eq", "=="},
+            {"NotEq", "!="},     {"Lt", "<"},     {"LtE", "<="},
+            {"Gt", ">"},         {"GtE", ">="},   {"Is", "is"},
+            {"IsNot", "not is"}, {"In", "in"},    {"NotIn", "not in"}};
     StringRef Name;
     for (auto [Kind, Spelling] : Spellings)
       if (Kind == Operator.kind())
         Name = Spelling;
-    bool Negated = Name != "!=" && Name.consume_front("!");
+    bool Negated = Name.consume_front("not ");
     const Node *Applied = make(Op::Operator, std::move(Operands), Name);
     return Negated ? make(Op::Operator, {Applied}, "not") : Applied;
   }

@@ -270,12 +270,9 @@ TritonBlock TritonWalker::eval(const host::Node &N) {
   case Op::Operator:
   case Op::Update: {
     Block A = Kid(0);
-    bool Differs = N.Name == "!=";
-    if (Differs)
-      A = apply("==", A, Kid(1));
-    else if (N.Kids.size() == 2)
+    if (N.Kids.size() == 2)
       return apply(N.Name, A, Kid(1));
-    if (Differs || N.Name == "not" || (N.Name == "~" && A.Bits == 1))
+    if (N.Name == "not" || (N.Name == "~" && A.Bits == 1))
       return {Block::Integer, !truth(A), 1, A.Sizes};
     return apply(N.Name == "+" ? "+" : "-", literal(N.Name == "~" ? -1 : 0), A);
   }

@@ -68,6 +68,10 @@ TritonBlock TritonWalker::choose(const Block &If, const Block &Then,
 
 TritonBlock TritonWalker::apply(StringRef Operator, const Block &A,
                                 const Block &B) {
+  if (Operator == "!=") {
+    Block Same = apply("==", A, B);
+    return {Block::Integer, !truth(Same), 1, Same.Sizes};
+  }
   std::vector<Int> Sizes = broadcast(A.Sizes, B.Sizes);
   if (Operator == "is" || Operator == "==") {
     if (A.Kind == Block::None || B.Kind == Block::None)
