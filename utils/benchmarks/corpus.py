@@ -7,7 +7,8 @@ import random
 import resource
 import subprocess
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -94,6 +95,16 @@ def candidates(checkout: Path, seed: int) -> list[Sample]:
     ]
     random.Random(seed).shuffle(found)
     return found
+
+
+def side_by_side(judge: Callable[[Sample], Json], chosen: list[Sample], jobs: int) -> list[Json]:
+    """A sample whose neighbours may have taken the memory is judged again, alone."""
+    with ThreadPoolExecutor(jobs) as pool:
+        results = list(pool.map(judge, chosen))
+    return [
+        judge(sample) if jobs > 1 and "memory" in result["reason"] else result
+        for sample, result in zip(chosen, results, strict=True)
+    ]
 
 
 def doctor(*arguments: str) -> dict[str, str]:

@@ -2,10 +2,9 @@
 
 import argparse
 import json
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from corpus import draw
+from corpus import draw, side_by_side
 
 
 def _recorded_as(verdict: str) -> str:
@@ -24,14 +23,9 @@ def main() -> None:
 
     chosen = draw(options.checkout, options.count, options.seed)
     given = f"--protocol={options.protocol}", "--no-timing"
-    with ThreadPoolExecutor(options.jobs) as pool:
-        results = list(pool.map(lambda sample: sample.evaluate(*given), chosen))
+    results = side_by_side(lambda sample: sample.evaluate(*given), chosen, options.jobs)
     served = agreed = 0
-    for index, sample in enumerate(chosen):
-        # Its neighbours may have taken the memory.
-        if options.jobs > 1 and "memory" in results[index]["reason"]:
-            results[index] = sample.evaluate(*given)
-        result = results[index]
+    for sample, result in zip(chosen, results, strict=True):
         compilers = {build["compiler"] for build in result["builds"]}
         agrees = _recorded_as(result["verdict"]) == sample.recorded
         served += compilers == {"fast"}

@@ -2,12 +2,10 @@
 
 import argparse
 import json
-import threading
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from corpus import Json, Sample, candidates
+from corpus import Json, Sample, candidates, side_by_side
 
 
 def main() -> None:
@@ -21,38 +19,26 @@ def main() -> None:
     options = parser.parse_args()
 
     def judge(sample: Sample) -> Json:
+        """The hardened result, or the other if that protocol does not pass it."""
         hardened = sample.evaluate(*options.option)
         if hardened["verdict"] == hardened["kernelbench_verdict"] == "pass":
-            return {"hardened": hardened}
+            return hardened
         upstream = sample.evaluate("--protocol=kernelbench", "--no-timing", "--trials=2")
-        if upstream["verdict"] != "pass":
-            return {"kernelbench": upstream}
-        return {"kernelbench": upstream, "hardened": hardened}
+        return hardened if upstream["verdict"] == "pass" else upstream
 
-    def keep(sample: Sample) -> Json:
-        rows[sample.name] = judge(sample)
-        if options.save:
-            with lock:
-                options.save.write_text(json.dumps(dict(rows)))
-        return rows[sample.name]
-
-    lock = threading.Lock()
     waiting = candidates(options.checkout, options.seed)
-    rows: dict[str, Json] = {}
+    results: dict[str, Json] = {}
     verdicts: Counter[str] = Counter()
     while waiting and (missing := options.count - verdicts.total()):
         batch, waiting = waiting[:missing], waiting[missing:]
-        with ThreadPoolExecutor(options.jobs) as pool:
-            done = list(pool.map(keep, batch))
-        for sample, row in zip(batch, done, strict=True):
-            # Its neighbours may have taken the memory.
-            if options.jobs > 1 and any("memory" in each["reason"] for each in row.values()):
-                keep(sample)
-        for sample in batch:
-            if result := rows[sample.name].get("hardened"):
+        for sample, result in zip(batch, side_by_side(judge, batch, options.jobs), strict=True):
+            results[sample.name] = result
+            if result["protocol"] == "hardened":
                 verdicts[result["verdict"]] += 1
                 if result["verdict"] != "pass":
                     print(f"{sample.name:17} {result['verdict']:13} {result['reason'][:230]}")
+        if options.save:
+            options.save.write_text(json.dumps(results))
     print(f"of {verdicts.total()} that pass the kernelbench protocol: {dict(verdicts)}")
 
 
