@@ -45,6 +45,17 @@ static Dialect hipDialect() {
   return Made;
 }
 
+/// A source that asks for its compiler is to hear of nvcc, or of its g++.
+static Dialect nvccDialect(const Installation &Machine, bool IsCuda) {
+  std::vector<std::string> Macros = {"-U__clang__"};
+  if (IsCuda)
+    llvm::append_values(
+        Macros, "-D__NVCC__",
+        format("-D__CUDACC_VER_MAJOR__={0}", Machine.CudaVersion / 1000),
+        format("-D__CUDACC_VER_MINOR__={0}", Machine.CudaVersion % 1000 / 10));
+  return {Macros, Macros};
+}
+
 namespace {
 
 class Analyzer {
@@ -197,11 +208,11 @@ private:
   }
 
   Error analyze(CompiledUnit &U, ClangJob HostJob, ClangJob DeviceJob) {
-    if (isForeign(U)) {
-      Dialect Speaks = Shop.Speaks.value_or(hipDialect());
-      HostJob.OwnMacros = Speaks.Host;
-      DeviceJob.OwnMacros = Speaks.Device;
-    }
+    Dialect Speaks = Shop.Speaks.value_or(
+        U.Source.IsHip ? hipDialect()
+                       : nvccDialect(Shop.Frontend.Machine, U.Source.IsCuda));
+    HostJob.OwnMacros = Speaks.Host;
+    DeviceJob.OwnMacros = Speaks.Device;
     KASSAY_TRY(parse(U, HostJob, /*Thunks=*/true).moveInto(U.Host));
     if (!U.Host.Errors.empty() && refuseForeign(U, U.Host.Errors.front()))
       return Error::success();
@@ -251,8 +262,8 @@ private:
 
   Error analyzeDevice(CompiledUnit &U, const ClangJob &Job) {
     const DeviceCode &Device = *U.Host.Device;
-    if (Device.HasManagedVariables)
-      Ext.Unsupported = "it has __managed__ variables";
+    if (Device.TakesNvcc)
+      Ext.Unsupported = Device.TakesNvcc;
     size_t First = Shop.Kernels.size();
     for (const DeviceEntity &Entity : Device.Kernels)
       Shop.Kernels.push_back({.Name = Entity.Name,
@@ -305,7 +316,7 @@ private:
           summarize(*Function, Locate)));
     }
     Shop.Modules.push_back(std::move(Parsed.Module));
-    if (!Assemble || isForeign(U))
+    if (!Assemble || isForeign(U) || Device.TakesNvcc)
       return Error::success();
     KASSAY_LET(Accepted, runNvrtc(Shop, U));
     if (!Accepted)

@@ -54,9 +54,21 @@ std::vector<LineOrigins> lineOrigins(const Workshop &Shop,
   return All;
 }
 
+/// NVRTC is to take the branches that Clang has analysed, and nvcc would take.
+static void passForNvcc(NvrtcJob &Job) {
+  // Only where it is asked for, since it steers CUDA's headers too.
+  if (StringRef(Job.Source).contains("__NVCC__"))
+    Job.Flags.Macros.emplace_back("-D__NVCC__");
+  // Those need this one, so the source gets a name that nothing defines.
+  constexpr StringRef Own = "__CUDACC_RTC__";
+  for (size_t At = 0; (At = Job.Source.find(Own, At)) != std::string::npos;)
+    Job.Source[At + Own.size() - 1] = '0';
+}
+
 Expected<bool> runNvrtc(const Workshop &Shop, CompiledUnit &U) {
   if (!U.Device) {
     NvrtcJob Job = {.Source = U.Host.Device->Text.text(), .Flags = U.Flags};
+    passForNvcc(Job);
     if (Shop.WithLines)
       Job.LinesOf = fileNameOf(*U.Host.Device);
     for (const DeviceEntity *Entity : registeredEntities(*U.Host.Device))

@@ -211,6 +211,10 @@ private:
   }
 
   void noteFunction(const FunctionDecl &Function, const Span &Extent) {
+    if (definesDeviceFunction(Function))
+      Device.TakesNvcc =
+          format("'{0}' is defined without the __device__ of its declaration",
+                 Function.getNameAsString());
     if (!isDeviceOnly(Function))
       return;
     DeviceFunctions.push_back(Extent);
@@ -397,9 +401,11 @@ private:
       if (Method.File == File)
         blank(Text, Method);
 
-    Device.HasManagedVariables |= llvm::any_of(words(File), [](const Word &W) {
-      return W.Identifier == "__managed__";
-    });
+    // Clang would give the host a private copy of such a variable.
+    if (llvm::any_of(words(File), [](const Word &W) {
+          return W.Identifier == "__managed__";
+        }))
+      Device.TakesNvcc = "it has __managed__ variables";
 
     unsigned Done = StringRef(Text).starts_with("\xEF\xBB\xBF") ? 3 : 0;
     auto CopyUpTo = [&](unsigned End) {

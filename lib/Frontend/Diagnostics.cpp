@@ -27,10 +27,9 @@ void ErrorCollector::HandleDiagnostic(DiagnosticsEngine::Level Level,
         {{.Message = Message,
           .IsMissingHeader = ID == diag::err_pp_file_not_found ||
                              ID == diag::err_cannot_open_file,
-          .IsConclusive = ID == diag::err_cuda_vla ||
-                          ID == diag::err_vla_unsupported ||
-                          ID == diag::err_variable_object_no_init ||
-                          ID == diag::err_cuda_device_exceptions,
+          .IsConclusive =
+              ID == diag::err_cuda_vla || ID == diag::err_vla_unsupported ||
+              onlyHostAccepts(Info) || ID == diag::err_cuda_device_exceptions,
           .IsDeliberate = ID == diag::err_pp_hash_error ||
                           ID == diag::err_static_assert_failed ||
                           ID == diag::err_static_assert_requirement_failed,
@@ -38,10 +37,14 @@ void ErrorCollector::HandleDiagnostic(DiagnosticsEngine::Level Level,
          ID == diag::err_ref_bad_target ||
              ID == diag::err_ref_bad_target_global_initializer});
   Entries.back().Error.NvccMayAccept |= nvccMayAccept(Info);
-  if (!Files)
-    return;
-  IsPlaced &= Level == DiagnosticsEngine::Note;
+  if (Files)
+    place(Info, Level == DiagnosticsEngine::Note, std::move(Message));
+}
 
+void ErrorCollector::place(const Diagnostic &Info, bool IsNote,
+                           std::string Message) {
+  IsPlaced &= IsNote;
+  unsigned ID = Info.getID();
   SourceLocation At = Info.getLocation();
   Entry &Last = Entries.back();
   auto Place = [&](SourceLocation Own) {
@@ -50,17 +53,17 @@ void ErrorCollector::HandleDiagnostic(DiagnosticsEngine::Level Level,
   };
   if (Files->contains(At)) {
     if (ID == diag::note_ovl_candidate_bad_target ||
-        (Level == DiagnosticsEngine::Note && Last.IsOnWrongSide))
+        (IsNote && Last.IsOnWrongSide))
       Last.Refused.push_back(Files->place(At));
     if (!std::exchange(IsPlaced, true)) {
       Place(At);
-      LedFrom = Level == DiagnosticsEngine::Note ? At : SourceLocation();
+      LedFrom = IsNote ? At : SourceLocation();
     } else if (Last.Error.Notes.size() < MaxNotes) {
       Last.Error.Notes.emplace_back(Files->map(At), std::move(Message));
     }
     return;
   }
-  if (Level == DiagnosticsEngine::Note)
+  if (IsNote)
     return;
   // An error inside a library belongs where the user's code led into it: at the
   // first of its notes that is there. Clang gives those once for all the errors

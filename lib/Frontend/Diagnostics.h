@@ -33,6 +33,9 @@ public:
   std::vector<Entry> Entries;
 
 private:
+  /// Gives the last error its place in the user's file, or a note there.
+  void place(const clang::Diagnostic &Info, bool IsNote, std::string Message);
+
   /// Of the last error. A place that is only a guess does not count.
   bool NotesWanted = false, IsPlaced = false;
   /// Where the user's code led into the library that had the last error.

@@ -1,5 +1,6 @@
-// Sets another chip's macros while Clang is in a file of the user's. CUDA's and
-// torch's headers are precompiled without them, and must not see them.
+// Sets nvcc's macros, or another chip's, while Clang is in a file of the
+// user's. CUDA's and torch's headers are precompiled without them, and must not
+// see them.
 
 #include "Constructs.h"
 #include "clang/Lex/Preprocessor.h"

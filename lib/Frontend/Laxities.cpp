@@ -1,4 +1,6 @@
 #include "Laxities.h"
+#include "clang/AST/ASTContext.h"
+#include "clang/AST/Attr.h"
 #include "clang/AST/DeclCXX.h"
 #include "clang/Basic/DiagnosticAST.h"
 #include "clang/Basic/DiagnosticLex.h"
@@ -30,6 +32,20 @@ static bool isInLaunchSyntax(const Diagnostic &Info) {
          Before.substr(Before.rfind(';') + 1).contains("<<<");
 }
 
+/// The line of the diagnostic, up to its place.
+static StringRef lineBefore(const Diagnostic &Info) {
+  const SourceManager &SM = Info.getSourceManager();
+  auto [File, Offset] = SM.getDecomposedSpellingLoc(Info.getLocation());
+  StringRef Before = SM.getBufferData(File).take_front(Offset);
+  return Before.substr(Before.rfind('\n') + 1).trim();
+}
+
+bool onlyHostAccepts(const Diagnostic &Info) {
+  return Info.getID() == diag::err_variable_object_no_init ||
+         (Info.getID() == diag::err_expr_not_ice &&
+          lineBefore(Info).starts_with("#pragma unroll"));
+}
+
 bool nvccMayAccept(const Diagnostic &Info) {
   const ValueDecl *Blamed = blamedBy(Info);
   switch (Info.getID()) {
@@ -51,6 +67,11 @@ bool nvccMayAccept(const Diagnostic &Info) {
         .ends_with("/cmath");
   case diag::err_expected_expression:
     return isInLaunchSyntax(Info);
+  // A call that is not evaluated may be of a function for the other side.
+  case diag::err_ovl_no_viable_function_in_call:
+  case diag::err_ref_bad_target:
+    return lineBefore(Info).ends_with("decltype(") ||
+           lineBefore(Info).ends_with("sizeof(");
   // Pragmas, of which g++ ignores most.
   case diag::err_embedded_directive:
   case diag::err_pragma_loop_compatibility:
@@ -64,11 +85,26 @@ bool nvccMayAccept(const Diagnostic &Info) {
   case diag::err_auto_not_allowed:
   case diag::err_bad_reinterpret_cast_small_int:
   case diag::err_typecheck_pointer_arith_void_type:
-  case diag::err_variable_object_no_init:
     return true;
   default:
-    return false;
+    return onlyHostAccepts(Info);
   }
+}
+
+bool definesDeviceFunction(const FunctionDecl &Function) {
+  if (Function.hasAttr<CUDADeviceAttr>() ||
+      !Function.doesThisDeclarationHaveABody())
+    return false;
+  // Clang takes the two for overloads.
+  return llvm::any_of(Function.getDeclContext()->getRedeclContext()->lookup(
+                          Function.getDeclName()),
+                      [&](const NamedDecl *Namesake) {
+                        const auto *Other = dyn_cast<FunctionDecl>(Namesake);
+                        return Other && Other->hasAttr<CUDADeviceAttr>() &&
+                               !Other->isDefined() && !Other->isFromASTFile() &&
+                               Function.getASTContext().hasSameType(
+                                   Other->getType(), Function.getType());
+                      });
 }
 
 bool nvccLendsToHost(const FunctionDecl &Function) {

@@ -14,6 +14,12 @@ namespace kassay {
 /// \p Info is an error, or one of its notes.
 bool nvccMayAccept(const clang::Diagnostic &Info);
 
+/// Whether \p Info is one of those, but in device code is an error to nvcc too.
+bool onlyHostAccepts(const clang::Diagnostic &Info);
+
+/// Whether it leaves out the __device__ of its declaration, which nvcc keeps.
+bool definesDeviceFunction(const clang::FunctionDecl &Function);
+
 /// Whether nvcc lets the host use \p Function though it is marked __device__.
 bool nvccLendsToHost(const clang::FunctionDecl &Function);
 

@@ -29,6 +29,13 @@ KASSAY_MIN_MAX_PAIR(long long, unsigned long long)
 KASSAY_MIN_MAX_PAIR(float, double)
 #undef KASSAY_MIN_MAX_PAIR
 #undef KASSAY_MIN_MAX
+#define KASSAY_NAMED(Min, Max, Type)                                           \
+  static inline __host__ Type Min(Type A, Type B) { return min(A, B); }        \
+  static inline __host__ Type Max(Type A, Type B) { return max(A, B); }
+KASSAY_NAMED(umin, umax, unsigned)
+KASSAY_NAMED(llmin, llmax, long long)
+KASSAY_NAMED(ullmin, ullmax, unsigned long long)
+#undef KASSAY_NAMED
 
 // Clang's wrapper lacks what follows, for some types or all. No GPU runs this:
 // NVRTC makes that code.

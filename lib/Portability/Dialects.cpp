@@ -17,6 +17,7 @@ Dialects::Dialects(const SourceTable &Sources, ArrayRef<Target> Targets,
                              "__HIP_DEVICE_COMPILE__",
                              "USE_ROCM",
                              "__NVCC__",
+                             "__CUDACC_VER_MAJOR__",
                              "__HIP_PLATFORM_AMD__",
                              "__HIP_PLATFORM_NVIDIA__",
                              "__HIPCC__"};

@@ -61,8 +61,8 @@ struct DeviceCode {
   /// What the host pass skipped, such as code under __CUDA_ARCH__.
   std::vector<std::pair<size_t, size_t>> Unseen;
   llvm::StringSet<> HostVariables;
-  /// Clang would give the host a private copy of such a variable.
-  bool HasManagedVariables = false;
+  /// Why only nvcc can build it.
+  std::optional<std::string> TakesNvcc;
 
   /// Both count from 1, in Text.
   size_t offsetOf(unsigned Line, unsigned Column) const;
