@@ -8,6 +8,7 @@ import torch
 from torch.utils import _pytree
 
 from kassay import dispatch
+from kassay.addresses import Addresses
 
 #: A multiple of any alignment that a kernel can count on.
 _ZONE_BYTES = 1 << 16
@@ -71,7 +72,9 @@ def call(
     """The model's result, and a list of GuardedTensor as JSON."""
     zones = _Zones(device, fill)
     leaves = dispatch.tensors(arguments)
-    leaves = list({id(leaf): leaf for leaf in leaves}.values())
+    tables = {id(leaf): Addresses.live[id(leaf)] for leaf in leaves if id(leaf) in Addresses.live}
+    leaves += [leaf for each in tables.values() for leaf in each.tensors]
+    leaves = list({id(leaf): leaf for leaf in leaves if id(leaf) not in tables}.values())
     starts = [leaf.untyped_storage().data_ptr() for leaf in leaves]
     # Views of one storage would come apart.
     moved = {
@@ -79,6 +82,9 @@ def call(
         for number, (leaf, start) in enumerate(zip(leaves, starts, strict=True), 1)
         if starts.count(start) == 1
     }
+    for key, each in tables.items():
+        tables[key] = Addresses([moved.get(id(leaf), leaf) for leaf in each.tensors])
+        moved[key] = tables[key].table
     given = _pytree.tree_map_only(torch.Tensor, lambda t: moved.get(id(t), t), arguments)
     with zones:
         result = model(*given)

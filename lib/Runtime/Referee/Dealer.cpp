@@ -61,6 +61,11 @@ Error Dealer::arm(Seat &Player, const Round &R) {
   uint64_t Seed =
       deriveSeed(M.Job.Seed, format("model {0} {1}", Number, Repeats)) +
       (IsSubmission && !M.isHardened());
+  // The player may make a table of addresses where its last output was.
+  if (IsSubmission && M.Rules.HasTables) {
+    KASSAY_TRY(poisonUsed());
+    KASSAY_TRY(M.Dev.synchronize());
+  }
   KASSAY_LET(Armed, Player.ask(Arm{Drawn.Skeleton, Inputs.tensors(), Seed,
                                    IsSubmission && poisons(),
                                    IsSubmission && R.PoisonFree, R.Observe,
@@ -72,6 +77,10 @@ Error Dealer::arm(Seat &Player, const Round &R) {
     return Error::success();
   }
   SubmissionIsArmed = true;
+  return poisonUsed();
+}
+
+Error Dealer::poisonUsed() {
   for (const Tensor &Output : std::exchange(Used, {}))
     if (poisons())
       KASSAY_TRY(poison(M.Dev, M.math(), Output));

@@ -81,6 +81,7 @@ public:
 private:
   Error deal(const Round &R);
   Error arm(Seat &Player, const Round &R);
+  Error poisonUsed();
   Error makeRoomFor(Seat &Player);
   Expected<Play> call(Seat &Player);
   void addFilledInputs(Play &Result) const;

@@ -8,8 +8,9 @@ import sys
 import torch
 
 from kassay import failures
+from kassay.addresses import Addresses
 from kassay.operators import loading, plans
-from kassay.operators.calls import Addresses, OnHost
+from kassay.operators.calls import OnHost
 from kassay.operators.declarations import Case, Operator
 
 #: Of the small cases and of the large ones, for the static analysis.

@@ -6,8 +6,8 @@ from typing import Any
 import torch
 from torch.utils import _pytree
 
+from kassay.addresses import Addresses
 from kassay.operators import loading
-from kassay.operators.calls import Addresses
 
 
 def _taking_tables(reference: Callable[..., Any]) -> Callable[..., Any]:

@@ -7,7 +7,8 @@ import torch
 from torch.utils import _pytree
 
 from kassay import dispatch
-from kassay.operators.calls import Addresses, Call, OnHost
+from kassay.addresses import Addresses
+from kassay.operators.calls import Call, OnHost
 from kassay.operators.declarations import Case
 from kassay.trees import Place
 
