@@ -6,6 +6,7 @@ for a view its memory, or for an allocator its shape.
 
 import argparse
 import collections
+import importlib
 import json
 import subprocess
 import sys
@@ -87,24 +88,35 @@ def _tell(results: dict[str, Json], expected: str) -> bool:
     return not others
 
 
+def _write_wrong(run: Path) -> None:
+    resources = Path(KASSAY).resolve().parents[1] / "lib/kassay"
+    sys.path.insert(0, str(resources / "python"))
+    loading = importlib.import_module("kassay.operators.loading")
+    run.mkdir(parents=True, exist_ok=True)
+    for source in ("aten", "cublas", "vllm13"):
+        path = str(resources / "operators" / source)
+        for name, operator in loading.load(path).items():
+            functions = sorted({each.function for each in operator.overloads()})
+            (run / f"{name}.py").write_text(
+                f"PATH, NAME = {path!r}, {name!r}\n{_WRONG}"
+                + "".join(f"{each} = _own[{each!r}]\n" for each in functions)
+            )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, epilog="Other options go to bench.")
     parser.add_argument("--keep", type=Path, help="a folder for the runs, to go on with later")
+    parser.add_argument("--half", choices=["right", "wrong"], help="run only those versions")
     arguments, options = parser.parse_known_args()
     options.append("--problems=KernelGenBench")
-    declarations = Path(KASSAY).resolve().parents[1] / "lib/kassay/operators"
+    holds = True
     with tempfile.TemporaryDirectory() as scratch:
         top = arguments.keep or Path(scratch)
-        right = _bench(top / "right", ["--references", *options])
-        holds = _tell(right, "pass")
-        (top / "wrong").mkdir(exist_ok=True)
-        for name, result in right.items():
-            functions = sorted({case["function"] for case in result["operator"]["cases"]})
-            (top / f"wrong/{name}.py").write_text(
-                f"PATH, NAME = {str(declarations / name.split('::')[0])!r}, {name!r}\n{_WRONG}"
-                + "".join(f"{each} = _own[{each!r}]\n" for each in functions)
-            )
-        holds &= _tell(_bench(top / "wrong", ["--policy=lint", *options]), "incorrect")
+        if arguments.half != "wrong":
+            holds &= _tell(_bench(top / "right", ["--references", *options]), "pass")
+        if arguments.half != "right":
+            _write_wrong(top / "wrong")
+            holds &= _tell(_bench(top / "wrong", ["--policy=lint", *options]), "incorrect")
     raise SystemExit(not holds)
 
 
