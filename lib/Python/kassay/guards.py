@@ -84,7 +84,8 @@ def call(
     }
     for key, each in tables.items():
         tables[key] = Addresses([moved.get(id(leaf), leaf) for leaf in each.tensors])
-        moved[key] = tables[key].table
+        moved[key] = zones.surround(tables[key].table, "a table of addresses")
+        Addresses.live[id(moved[key])] = tables[key]
     given = _pytree.tree_map_only(torch.Tensor, lambda t: moved.get(id(t), t), arguments)
     with zones:
         result = model(*given)
