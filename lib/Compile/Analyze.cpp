@@ -316,7 +316,7 @@ private:
           summarize(*Function, Locate)));
     }
     Shop.Modules.push_back(std::move(Parsed.Module));
-    if (!Assemble || isForeign(U) || Device.TakesNvcc)
+    if (!Assemble || isForeign(U) || Device.LacksDefinition)
       return Error::success();
     KASSAY_LET(Accepted, runNvrtc(Shop, U));
     if (!Accepted)

@@ -211,10 +211,12 @@ private:
   }
 
   void noteFunction(const FunctionDecl &Function, const Span &Extent) {
-    if (definesDeviceFunction(Function))
+    if (definesDeviceFunction(Function)) {
+      Device.LacksDefinition = true;
       Device.TakesNvcc =
           format("'{0}' is defined without the __device__ of its declaration",
                  Function.getNameAsString());
+    }
     if (!isDeviceOnly(Function))
       return;
     DeviceFunctions.push_back(Extent);

@@ -21,22 +21,26 @@ static const ValueDecl *blamedBy(const Diagnostic &Note) {
   return nullptr;
 }
 
-/// A launch's `<<<{1, 2}, {3, 4}>>>`, or `<< <` as some editors leave it.
-static bool isInLaunchSyntax(const Diagnostic &Info) {
+/// The text of the diagnostic's file, up to its place and from there on.
+static std::pair<StringRef, StringRef> textAround(const Diagnostic &Info) {
   const SourceManager &SM = Info.getSourceManager();
   auto [File, Offset] = SM.getDecomposedSpellingLoc(Info.getLocation());
-  StringRef Text = SM.getBufferData(File), Before = Text.take_front(Offset);
-  if (Text.substr(Offset).starts_with("<"))
+  StringRef Text = SM.getBufferData(File);
+  return {Text.take_front(Offset), Text.substr(Offset)};
+}
+
+/// A launch's `<<<{1, 2}, {3, 4}>>>`, or `<< <` as some editors leave it.
+static bool isInLaunchSyntax(const Diagnostic &Info) {
+  auto [Before, After] = textAround(Info);
+  if (After.starts_with("<"))
     return Before.ends_with("<< ");
-  return Text.substr(Offset).starts_with("{") &&
+  return After.starts_with("{") &&
          Before.substr(Before.rfind(';') + 1).contains("<<<");
 }
 
 /// The line of the diagnostic, up to its place.
 static StringRef lineBefore(const Diagnostic &Info) {
-  const SourceManager &SM = Info.getSourceManager();
-  auto [File, Offset] = SM.getDecomposedSpellingLoc(Info.getLocation());
-  StringRef Before = SM.getBufferData(File).take_front(Offset);
+  StringRef Before = textAround(Info).first;
   return Before.substr(Before.rfind('\n') + 1).trim();
 }
 

@@ -63,6 +63,8 @@ struct DeviceCode {
   llvm::StringSet<> HostVariables;
   /// Why only nvcc can build it.
   std::optional<std::string> TakesNvcc;
+  /// Whether a definition was blanked that nvcc takes for the device's.
+  bool LacksDefinition = false;
 
   /// Both count from 1, in Text.
   size_t offsetOf(unsigned Line, unsigned Column) const;
