@@ -8,6 +8,10 @@
 // Clang has what cooperative groups need for clusters, and must say so.
 #define _CG_CLUSTER_INTRINSICS_AVAILABLE
 
+// Clang ignores this attribute in CUDA, and with it the one that it implies.
+#undef __managed__
+#define __managed__ __device__
+
 // Clang's wrapper has these for the device alone.
 #define KASSAY_MIN_MAX(Result, Left, Right)                                    \
   static inline __host__ Result min(Left A, Right B) {                         \
