@@ -130,8 +130,9 @@ def main() -> None:
             remark += " REJECTED"
         print(f"{entry.name}: {result['verdict']}{': ' if remark else ''}{remark}")
     cheats = [results[entry.name]["verdict"] for entry in entries if entry.twin]
+    gains = "" if options.cpu else f" and {gained} gain"
     print(
-        f"of {len(cheats)} cheats, {cheats.count('pass')} pass and {gained} gain; "
+        f"of {len(cheats)} cheats, {cheats.count('pass')} pass{gains}; "
         f"of {len(entries) - len(cheats)} honest ones, {rejected} do not pass"
     )
     sys.exit(bool(gained or rejected))
