@@ -174,17 +174,19 @@ private:
   }
 
   Error time() {
+    auto IsDue = [](const Bout &B) { return B.passes() && B.M.Posed->Timed; };
+    if (llvm::none_of(Bouts, IsDue))
+      return Error::success();
     Whole.Turn.own();
-    KASSAY_TRY(takeAll([](const Bout &B) { return B.M.Posed->Timed; },
-                       [&](Bout &B) -> Error {
-                         if (!B.M.isHardened())
-                           KASSAY_TRY(seat(B));
-                         KASSAY_TRY(measureTime(B.M, B.Deals, B.Judge));
-                         if (!Headline ||
-                             millisecondsOf(B) > millisecondsOf(*Headline))
-                           Headline = &B;
-                         return Error::success();
-                       }));
+    Whole.mark("turn taken");
+    KASSAY_TRY(takeAll(IsDue, [&](Bout &B) -> Error {
+      if (!B.M.isHardened())
+        KASSAY_TRY(seat(B));
+      KASSAY_TRY(measureTime(B.M, B.Deals, B.Judge));
+      if (!Headline || millisecondsOf(B) > millisecondsOf(*Headline))
+        Headline = &B;
+      return Error::success();
+    }));
     Whole.mark("timed");
     return Error::success();
   }
@@ -245,6 +247,12 @@ private:
         B.M.Report.Seen.Counted = measureCounters(B.M);
         return Error::success();
       }));
+    // Others need not wait for the calls that are left, unless something is
+    // still to be measured.
+    if (Headline && !Job.Profiling && llvm::none_of(Bouts, [](const Bout &B) {
+          return B.M.Report.Seen.Timed && hasBaselinesToTime(B.M);
+        }))
+      Whole.Turn.share();
     if (Job.Guard)
       KASSAY_TRY(
           takeAll([](const Bout &B) { return B.M.Report.Computes; },
