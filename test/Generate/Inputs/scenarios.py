@@ -123,6 +123,19 @@ def operators():
     assert Path("run/round_0/aten::neg.py").read_text() == right
 
 
+def counters():
+    """A transposition has bank conflicts in its first round, and none in its second."""
+    slow = (HERE / "../../../problems/faults/bank_conflicts.py").read_text()
+    fast = slow.replace("run(x, False)", "run(x, True)")
+    Path("problems/level1").mkdir(parents=True)
+    Path("problems/level1/1_transpose.py").write_text(slow)
+    server = Provider(lambda messages: block(fast if messages[1:] else slow))
+    options = ("--problems=problems", "--rounds=2", *served(server))
+    subprocess.run(["kassay", "generate", "run", *options], check=True)
+    print(server.requests[1]["messages"][-1]["content"])
+    assert sample(1).read_text() == fast
+
+
 def faults():
     script = iter(
         [
