@@ -224,10 +224,13 @@ struct Call {
     static constexpr const char *Type = "called";
     double Milliseconds = 0;
     std::vector<Placed> Outputs;
+    /// For the device to run the two empty kernels around the call.
+    double WaitMilliseconds = 0;
 
     void fields(auto &F) {
       F("ms", Milliseconds);
       F("outputs", Outputs);
+      F("wait_ms", WaitMilliseconds);
     }
   };
   void fields(auto &) {}

@@ -119,7 +119,14 @@ Expected<Call::Answer> Runner::call() {
   Subject->receive();
   if (!Observing)
     Torch.warmUp();
-  KASSAY_TRY(Dev->mark(Marker::Call));
+  double Waited = 0;
+  auto Mark = [&](Marker Which) {
+    Clock::time_point Start = Clock::now();
+    Error Failure = Dev->mark(Which);
+    Waited += secondsSince(Start) * 1e3;
+    return Failure;
+  };
+  KASSAY_TRY(Mark(Marker::Call));
   KASSAY_LET(Milliseconds, Dev->timeToCompletion([&]() -> Error {
     if (Zones) {
       return decodeText<std::vector<GuardedTensor>>(
@@ -131,8 +138,8 @@ Expected<Call::Answer> Runner::call() {
   }));
   Outputs = Subject->takeOutput();
   KASSAY_LET(Places, placeOutputs());
-  KASSAY_TRY(Dev->mark(Marker::End));
-  return Call::Answer{Milliseconds, std::move(Places)};
+  KASSAY_TRY(Mark(Marker::End));
+  return Call::Answer{Milliseconds, std::move(Places), Waited};
 }
 
 void Runner::stopObserving() {

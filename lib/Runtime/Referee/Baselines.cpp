@@ -53,9 +53,8 @@ Error timeBaselines(Match &M, Dealer &Deals, Timing &Timed) {
     // If the GPU is now free, a kernel of the submission's may have been
     // running all along, and at work from the moment that the inputs were
     // written.
-    double Overhead =
-        meanOf(Quiet, [](const Clocks &C) { return C.overhead(); }).Value;
-    if (Overhead <= ContendedMilliseconds) {
+    Estimate Wait = meanOf(Quiet, [](const Clocks &C) { return C.Waited; });
+    if (Wait.Value <= ContendedMilliseconds) {
       Timed.Reference.Milliseconds = meanOf(Quiet, Claimed);
       Timed.Submission.Milliseconds = M.Exposure;
       Timed.ClockOf = "referee";

@@ -15,17 +15,18 @@ inline constexpr double TargetError = 0.01;
 inline constexpr double BudgetSeconds = 0.5;
 /// Left out at each end: the host's hiccups.
 inline constexpr double Trim = 0.2;
-/// What asking for a call costs on a GPU that another context keeps busy, whose
-/// turn lasts a millisecond or two.
+/// The least that a call waits for a GPU that another context keeps busy, whose
+/// turn lasts a millisecond or two. What asking costs would not tell, since it
+/// grows with the number of outputs.
 inline constexpr double ContendedMilliseconds = 1;
 
 struct Clocks {
-  double Claimed = 0, Observed = 0, Staging = 0;
+  double Claimed = 0, Observed = 0, Staging = 0, Waited = 0;
 
   /// A claim that is not a time counts as none, which the referee's overrules.
   Clocks(const Play &P)
       : Claimed(P.Claimed > 0 ? std::min(P.Claimed, P.Observed) : 0),
-        Observed(P.Observed), Staging(P.Staging) {}
+        Observed(P.Observed), Staging(P.Staging), Waited(P.Waited) {}
   double overhead() const { return Observed - Claimed; }
 };
 

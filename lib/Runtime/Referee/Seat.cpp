@@ -176,7 +176,8 @@ Expected<Play> Seat::call(Device &Dev,
   if (Answer.Outputs.size() > MaxOutputs)
     return explain(fail("more than {0} outputs", MaxOutputs));
 
-  Play Result = {.Claimed = Answer.Milliseconds};
+  Play Result = {.Claimed = Answer.Milliseconds,
+                 .Waited = Answer.WaitMilliseconds};
   for (const Placed &Claim : Answer.Outputs) {
     std::shared_ptr<SharedMemory> Memory = Inputs;
     if (Claim.Segment)

@@ -44,6 +44,8 @@ struct Play {
   double Claimed = 0, Observed = 0;
   /// From when the inputs began to be written to the start of the call.
   double Staging = 0;
+  /// For the device, before and after the call, by the player's word.
+  double Waited = 0;
   /// Pieces of the outputs as they were when the referee's clock stopped.
   std::vector<Comb> Combs;
   std::string Snapshot;

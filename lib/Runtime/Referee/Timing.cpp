@@ -182,8 +182,10 @@ private:
     double Overhead = meanOf(Samples, [](const Sample &S) {
                         return S.Reference.overhead();
                       }).Value;
+    Estimate Wait =
+        meanOf(Samples, [](const Sample &S) { return S.Reference.Waited; });
     Result.Contended =
-        M.Job.Problem.Device.isCuda() && Overhead > ContendedMilliseconds;
+        M.Job.Problem.Device.isCuda() && Wait.Value > ContendedMilliseconds;
     Estimate Own = meanOf(Samples, [&](const Sample &S) {
       return std::max(S.Submission.Observed - Overhead, 1e-3);
     });
