@@ -32,4 +32,7 @@ def functions(path: str, name: str) -> dict[str, Callable[..., Any]]:
     has_gpu = torch.version.cuda and torch._C._cuda_getDeviceCount() > 0
     if library and has_gpu and not library.lacking():
         return {each.function: library.load() for each in overloads}
+    if not operator.reference:
+        # PyTorch's own take no tables, and looking for one would show in their times.
+        return {each.function: each.reference for each in overloads if each.reference}
     return {each.function: _taking_tables(each.reference) for each in overloads if each.reference}
