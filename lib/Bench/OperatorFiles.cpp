@@ -90,7 +90,7 @@ private:
         Speedups.push_back(Test["speedup"] = json::Object{
                                {"ref_time", encode(Case.BaselineMilliseconds)},
                                {"res_time", encode(Case.Milliseconds)},
-                               {"speedup", encode(Case.Speedup)},
+                               {"speedup", encode(Case.Speedup->Value)},
                                {"params", encode(Case.Name)}});
       Report.push_back(std::move(Test));
     }

@@ -27,12 +27,10 @@ std::optional<Standing> upstreamOf(const JournalEntry &Entry) {
     return std::nullopt;
   // Its baseline is eager, whichever ours is.
   std::optional<double> Speedup;
-  if (Run.Operator)
-    Speedup = Run.Operator->speedup();
-  else if (const std::optional<Timing> &Timed = Run.Seen.Timed;
-           Timed && !Run.Device.isCpu())
-    Speedup = Timed->Reference.Milliseconds.Value /
-              Timed->Submission.Milliseconds.Value;
+  if (std::optional<Estimate> Measured = Run.measuredSpeedup())
+    Speedup = Run.Operator ? Measured->Value
+                           : Run.Seen.Timed->Reference.Milliseconds.Value /
+                                 Run.Seen.Timed->Submission.Milliseconds.Value;
   return standingOf(*Run.Seen.Upstream, Speedup);
 }
 

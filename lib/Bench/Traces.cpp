@@ -81,7 +81,7 @@ static json::Object evaluationOf(const CaseResult &Case, const Ruling &Ruled,
     Made["performance"] = json::Object{
         {"latency_ms", Case.Milliseconds.value_or(0)},
         {"reference_latency_ms", Case.BaselineMilliseconds.value_or(0)},
-        {"speedup_factor", Case.Speedup.value_or(0)}};
+        {"speedup_factor", Case.Speedup.value_or(Estimate()).Value}};
   return Made;
 }
 

@@ -37,12 +37,32 @@ KernelLaunch KernelLaunch::of(const Launch &Derived) {
   return Shown;
 }
 
-std::optional<double> OperatorResult::speedup() const {
-  std::vector<double> Each;
-  for (const CaseResult &Case : Cases)
-    if (Case.Speedup)
-      Each.push_back(*Case.Speedup);
-  return geometricMean(Each);
+std::optional<Estimate> OperatorResult::speedup() const {
+  Estimate Mean;
+  for (auto Part : {&Estimate::Value, &Estimate::Low, &Estimate::High}) {
+    std::vector<double> Each;
+    for (const CaseResult &Case : Cases)
+      if (Case.Speedup)
+        Each.push_back(*Case.Speedup.*Part);
+    if (Each.empty())
+      return std::nullopt;
+    Mean.*Part = *geometricMean(Each);
+  }
+  return Mean;
+}
+
+std::optional<Estimate> Evaluation::measuredSpeedup() const {
+  if (!Seen.Timed || Device.isCpu())
+    return std::nullopt;
+  return Operator ? Operator->speedup() : Seen.Timed->Speedup;
+}
+
+const CaseResult *Evaluation::headline() const {
+  if (Operator)
+    for (const CaseResult &Case : Operator->Cases)
+      if (Case.Number == Operator->Headline)
+        return &Case;
+  return nullptr;
 }
 
 bool Result::isClean() const {

@@ -90,7 +90,7 @@ void gatherCases(OperatorResult &Into, RefereeReport &Report, bool IsTimed) {
     if (const std::optional<Timing> &Timed = Own.Seen.Timed; Timed && IsTimed) {
       Case.Milliseconds = Timed->Submission.Milliseconds.Value;
       Case.BaselineMilliseconds = Timed->Reference.Milliseconds.Value;
-      Case.Speedup = Timed->Speedup.Value;
+      Case.Speedup = Timed->Speedup;
     }
     addUp(*Report.Seen.Checked, *Own.Seen.Checked);
     if (const std::optional<ProofOfWork> &Proved = Own.Seen.Proved;

@@ -94,11 +94,10 @@ void ruleAfterRun(Result &R, RefereeReport Report, ArrayRef<Launch> Derived,
         ApplyFindings();
     }
   }
-  if (Run.Outcome.Value == Verdict::Pass && !Run.Device.isCpu() &&
-      Report.Seen.Timed)
-    Run.Speedup = Run.Operator ? Run.Operator->speedup()
-                               : Report.Seen.Timed->Speedup.Value;
   Run.Seen = std::move(Report.Seen);
+  if (std::optional<Estimate> Measured = Run.measuredSpeedup();
+      Measured && Run.Outcome.Value == Verdict::Pass)
+    Run.Speedup = Measured->Value;
 }
 
 } // namespace kassay

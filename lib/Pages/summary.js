@@ -24,8 +24,14 @@ function verdictTile({verdict, correctness, fault, problem, protocol}) {
       fault && `Fault of: ${fault.of}.${fault.retry_may_help ? " A retry may help." : ""}`);
 }
 
-function speedupTile({speedup, timing, verdict}) {
+function speedupTile({speedup, timing, verdict, operator}) {
   const range = interval(timing?.speedup, format.times);
+  const timed = operator?.cases?.filter(each => each.speedup) ?? [];
+  const slowest = timed.find(each => each.number === operator.headline_case);
+  if (known(speedup) && slowest)
+    return tile("speedup", "Speedup", format.times(speedup),
+                `The geometric mean of ${plural(timed.length, "case")}`,
+                ["The rest of this page is of the slowest, ", clipped(slowest.name, 120)]);
   if (known(speedup))
     return tile("speedup", "Speedup", format.times(speedup), range && `95% interval ${range}`,
                 timing && `over ${timing.baseline}, from ${plural(timing.samples, "call")} of each`);

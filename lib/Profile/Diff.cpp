@@ -30,8 +30,9 @@ static std::vector<Entry> figuresOf(const Result &R) {
   };
   const Observations &Seen = R.Run->Seen;
   if (Seen.Timed && !R.Run->Device.isCpu()) {
-    if (R.Run->Speedup)
-      All.push_back({"speedup", "", Seen.Timed->Speedup, Aspect::Speedup});
+    if (std::optional<Estimate> Speedup = R.Run->measuredSpeedup();
+        Speedup && R.Run->Speedup)
+      All.push_back({"speedup", "", *Speedup, Aspect::Speedup});
     All.push_back(
         {"time_ms", "", Seen.Timed->Submission.Milliseconds, Aspect::Time});
     Add("kernel_time_ms", Seen.Timed->Submission.KernelMilliseconds);
@@ -89,6 +90,8 @@ static std::vector<std::string> caveatsOf(const Evaluation &Before,
   if (Before.Seen.Timed && After.Seen.Timed)
     Compare("baseline", spell(Before.Seen.Timed->Baseline),
             spell(After.Seen.Timed->Baseline));
+  if (Before.headline() && After.headline())
+    Compare("slowest case", Before.headline()->Name, After.headline()->Name);
   for (auto [Which, Run] : {std::pair("first", &Before), {"second", &After}}) {
     const Observations &Seen = Run->Seen;
     if (Seen.Timed && Seen.Timed->Contended)

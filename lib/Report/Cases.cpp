@@ -46,7 +46,7 @@ void printCases(llvm::raw_ostream &OS, const Evaluation &Run) {
     if (Case.Speedup)
       printRow(OS, "",
                format("{0:f2}x, {1:f4} ms for {2:f4}: case {3}, {4}{5}",
-                      *Case.Speedup, *Case.Milliseconds,
+                      Case.Speedup->Value, *Case.Milliseconds,
                       *Case.BaselineMilliseconds, Case.Number, Case.Name,
                       Operator.Headline == Case.Number ? " (below)" : ""));
 }

@@ -81,8 +81,8 @@ static void printMeasurements(raw_ostream &OS, const Evaluation &Run) {
     if (Run.Speedup)
       printRow(OS, "speedup",
                format("{0:f3}x (95%: {1:f3} to {2:f3}, {3} calls each){4}",
-                      *Run.Speedup, Timed->Speedup.Low, Timed->Speedup.High,
-                      Timed->Samples,
+                      Timed->Speedup.Value, Timed->Speedup.Low,
+                      Timed->Speedup.High, Timed->Samples,
                       Timed->KernelSpeedup
                           ? format("; kernels alone {0:f3}x, {1:p0} in its own",
                                    *Timed->KernelSpeedup,

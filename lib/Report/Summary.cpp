@@ -148,13 +148,17 @@ class SummaryFormat : public Format {
       const Evaluation &Run = *R.Run;
       const std::optional<Timing> &Timed = Run.Seen.Timed;
       printVerdict(OS, R);
-      if (Run.Speedup && Timed)
-        OS << format(", {0:f2}x (95%: {1:f2} to {2:f2})", *Run.Speedup,
-                     Timed->Speedup.Low, Timed->Speedup.High);
+      if (std::optional<Estimate> Speedup = Run.measuredSpeedup();
+          Speedup && Run.Speedup)
+        OS << format(", {0:f2}x (95%: {1:f2} to {2:f2})", Speedup->Value,
+                     Speedup->Low, Speedup->High);
       OS << ", on "
          << printable(Run.Device.isCpu() ? "the CPU" : Run.Device.Name) << '\n';
       if (!Run.Outcome.Reason.empty())
         printRow(OS, "reason", Run.Outcome.Reason);
+      if (const CaseResult *Case = Run.headline())
+        printRow(OS, "slowest",
+                 format("case {0}, {1}", Case->Number, Case->Name));
       if (Timed && !Run.Device.isCpu())
         printTotals(OS, *Run.Seen.Profiled, *Timed);
       if (Timed && Timed->Contended)

@@ -321,7 +321,8 @@ struct CaseResult : OperatorCase {
   /// What the stated tolerance alone says of the first trials.
   std::optional<Verdict> Upstream;
   std::optional<StatedErrors> Errors;
-  std::optional<double> Milliseconds, BaselineMilliseconds, Speedup;
+  std::optional<double> Milliseconds, BaselineMilliseconds;
+  std::optional<Estimate> Speedup;
 
   void fields(auto &F) {
     OperatorCase::fields(F);
@@ -348,8 +349,9 @@ struct OperatorResult {
   /// The case that `timing`, `counters` and `profile` are of.
   std::optional<unsigned> Headline;
 
-  /// The geometric mean over the timed cases, whatever their verdicts.
-  std::optional<double> speedup() const;
+  /// The geometric mean over the timed cases, whatever their verdicts. So is
+  /// each bound, since the cases share their processes and do not err apart.
+  std::optional<Estimate> speedup() const;
   void fields(auto &F) {
     F("name", Name);
     F("baseline", Baseline);
@@ -403,6 +405,10 @@ struct Evaluation {
   std::string Version = KASSAY_VERSION;
   std::optional<OperatorResult> Operator;
 
+  /// On a GPU, whatever the verdict. `Speedup` is its value, for a pass.
+  std::optional<Estimate> measuredSpeedup() const;
+  /// An operator's slowest case, if any was timed.
+  const CaseResult *headline() const;
   void fields(auto &F) {
     Outcome.fields(F);
     F("speedup", Speedup);

@@ -176,6 +176,14 @@ def cases():
     yield "crowded", result(*many, banked, spilling, divided, ms=4.0, lines=sectors + turns,
                             patterns=[stride, column], missing={"energy": "no NVML"},
                             conditions=state | {"other_processes": 2})  # fmt: skip
+    timed = [
+        {"number": n, "name": f"f(size={n})", "verdict": "pass", "ms": ms, "baseline_ms": base}
+        | {"speedup": estimate(base / ms)}
+        for n, ms, base in ((1, 0.1, 0.8), (2, 1.0, 2.0))
+    ]
+    operator = {"name": "mine::f", "baseline": "reference", "cases": timed, "headline_case": 2}
+    yield "operator", (whole := result(kernel()) | {"speedup": 4, "operator": operator})
+    yield "operator-unprofiled", whole | {"profile": None}
     attack = "</script><img src=x onerror=\"document.title='run'\"><!--\x1b[2J\u202e"
     yield "hostile", renamed(strided, "a\x1b]0;t\x07</script><b id=planted>", attack)
 
