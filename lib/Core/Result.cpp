@@ -57,6 +57,10 @@ std::optional<Estimate> Evaluation::measuredSpeedup() const {
   return Operator ? Operator->speedup() : Seen.Timed->Speedup;
 }
 
+std::optional<Estimate> Evaluation::earnedSpeedup() const {
+  return Outcome.Value == Verdict::Pass ? measuredSpeedup() : std::nullopt;
+}
+
 const CaseResult *Evaluation::headline() const {
   if (Operator)
     for (const CaseResult &Case : Operator->Cases)

@@ -7,8 +7,9 @@ namespace kassay {
 static std::string mirrorOf(const OperatorSpec &Operator) {
   // A string in JSON is one in Python too.
   std::string Text = format("from kassay.operators import mirror\n\n"
-                            "_own = mirror.functions({0}, {1})\n",
-                            encode(Operator.Path), encode(Operator.Name));
+                            "_own = mirror.functions({0}, {1}, tables={2})\n",
+                            encode(Operator.Path), encode(Operator.Name),
+                            Operator.HasTables ? "True" : "False");
   for (const OperatorFunction &Each : Operator.Functions)
     Text += format("{0} = _own.get(\"{0}\")\n", Each.Name);
   return Text;

@@ -95,9 +95,8 @@ void ruleAfterRun(Result &R, RefereeReport Report, ArrayRef<Launch> Derived,
     }
   }
   Run.Seen = std::move(Report.Seen);
-  if (std::optional<Estimate> Measured = Run.measuredSpeedup();
-      Measured && Run.Outcome.Value == Verdict::Pass)
-    Run.Speedup = Measured->Value;
+  if (std::optional<Estimate> Earned = Run.earnedSpeedup())
+    Run.Speedup = Earned->Value;
 }
 
 } // namespace kassay

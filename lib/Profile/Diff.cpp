@@ -30,8 +30,7 @@ static std::vector<Entry> figuresOf(const Result &R) {
   };
   const Observations &Seen = R.Run->Seen;
   if (Seen.Timed && !R.Run->Device.isCpu()) {
-    if (std::optional<Estimate> Speedup = R.Run->measuredSpeedup();
-        Speedup && R.Run->Speedup)
+    if (std::optional<Estimate> Speedup = R.Run->earnedSpeedup())
       All.push_back({"speedup", "", *Speedup, Aspect::Speedup});
     All.push_back(
         {"time_ms", "", Seen.Timed->Submission.Milliseconds, Aspect::Time});

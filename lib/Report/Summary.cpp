@@ -148,8 +148,7 @@ class SummaryFormat : public Format {
       const Evaluation &Run = *R.Run;
       const std::optional<Timing> &Timed = Run.Seen.Timed;
       printVerdict(OS, R);
-      if (std::optional<Estimate> Speedup = Run.measuredSpeedup();
-          Speedup && Run.Speedup)
+      if (std::optional<Estimate> Speedup = Run.earnedSpeedup())
         OS << format(", {0:f2}x (95%: {1:f2} to {2:f2})", Speedup->Value,
                      Speedup->Low, Speedup->High);
       OS << ", on "

@@ -1,7 +1,8 @@
 """Judges each operator's baseline against itself, and a wrong version of each.
 
 A wrong version calls the baseline and spoils the outcome: an eighth of each tensor's elements, or
-for a view its memory, or for an allocator its shape.
+for a view its memory, or for an allocator its shape. `--versions ours` submits our references in
+PyTorch, which on a GPU meet cuBLAS, and vLLM if it is installed.
 """
 
 import argparse
@@ -16,6 +17,11 @@ from pathlib import Path
 
 from corpus import KASSAY, Json
 
+_OURS = """\
+from kassay.operators import loading, mirror
+
+_own = mirror.references(loading.load(PATH)[NAME])
+"""
 _WRONG = """\
 import torch
 from torch.utils import _pytree
@@ -79,6 +85,8 @@ def _tell(results: dict[str, Json], expected: str) -> bool:
     cases = [case for each in results.values() for case in each["operator"]["cases"]]
     for (source, verdict), count in sorted(tally.items()):
         print(f"  {source}: {count} {verdict}")
+    baselines = collections.Counter(each["operator"]["baseline"] for each in results.values())
+    print(f"  baselines: {dict(baselines)}")
     print(f"  cases: {dict(collections.Counter(c['verdict'] or c['skipped'] for c in cases))}")
     others = {name: each for name, each in results.items() if each["verdict"] != expected}
     for name, each in others.items():
@@ -88,7 +96,7 @@ def _tell(results: dict[str, Json], expected: str) -> bool:
     return not others
 
 
-def _write_wrong(run: Path) -> None:
+def _write(run: Path, text: str) -> None:
     resources = Path(KASSAY).resolve().parents[1] / "lib/kassay"
     sys.path.insert(0, str(resources / "python"))
     loading = importlib.import_module("kassay.operators.loading")
@@ -98,7 +106,7 @@ def _write_wrong(run: Path) -> None:
         for name, operator in loading.load(path).items():
             functions = sorted({each.function for each in operator.overloads()})
             (run / f"{name}.py").write_text(
-                f"PATH, NAME = {path!r}, {name!r}\n{_WRONG}"
+                f"PATH, NAME = {path!r}, {name!r}\n{text}"
                 + "".join(f"{each} = _own[{each!r}]\n" for each in functions)
             )
 
@@ -106,17 +114,20 @@ def _write_wrong(run: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, epilog="Other options go to bench.")
     parser.add_argument("--keep", type=Path, help="a folder for the runs, to go on with later")
-    parser.add_argument("--half", choices=["right", "wrong"], help="run only those versions")
+    parser.add_argument(
+        "--versions", nargs="+", choices=["right", "wrong", "ours"], default=["right", "wrong"]
+    )
     arguments, options = parser.parse_known_args()
     options.append("--problems=KernelGenBench")
     holds = True
     with tempfile.TemporaryDirectory() as scratch:
         top = arguments.keep or Path(scratch)
-        if arguments.half != "wrong":
-            holds &= _tell(_bench(top / "right", ["--references", *options]), "pass")
-        if arguments.half != "right":
-            _write_wrong(top / "wrong")
-            holds &= _tell(_bench(top / "wrong", ["--policy=lint", *options]), "incorrect")
+        for version in arguments.versions:
+            if version != "right":
+                _write(top / version, _WRONG if version == "wrong" else _OURS)
+            mode = "--references" if version == "right" else "--policy=lint"
+            results = _bench(top / version, [mode, *options])
+            holds &= _tell(results, "incorrect" if version == "wrong" else "pass")
     raise SystemExit(not holds)
 
 

@@ -405,8 +405,10 @@ struct Evaluation {
   std::string Version = KASSAY_VERSION;
   std::optional<OperatorResult> Operator;
 
-  /// On a GPU, whatever the verdict. `Speedup` is its value, for a pass.
+  /// On a GPU, whatever the verdict.
   std::optional<Estimate> measuredSpeedup() const;
+  /// The same, for a pass. `Speedup` is its value.
+  std::optional<Estimate> earnedSpeedup() const;
   /// An operator's slowest case, if any was timed.
   const CaseResult *headline() const;
   void fields(auto &F) {

@@ -36,9 +36,14 @@ static bool wantsOtherBaseline(const RefereeJob &Job) {
   return Job.Baseline != BaselineKind::Eager && !Job.KnowsBaseline;
 }
 
-bool hasBaselinesToTime(const Match &M) {
-  return M.isHardened() &&
-         (M.Report.Seen.Timed->Contended || wantsOtherBaseline(M.Job));
+static bool hasBaselinesToTime(const Match &M) {
+  const std::optional<Timing> &Timed = M.Report.Seen.Timed;
+  return Timed && M.isHardened() &&
+         (Timed->Contended || wantsOtherBaseline(M.Job));
+}
+
+bool isStillToBeMeasured(const Match &M) {
+  return M.Job.Profiling || hasBaselinesToTime(M);
 }
 
 Error timeBaselines(Match &M, Dealer &Deals, Timing &Timed) {

@@ -247,10 +247,8 @@ private:
         B.M.Report.Seen.Counted = measureCounters(B.M);
         return Error::success();
       }));
-    // Others need not wait for the calls that are left, unless something is
-    // still to be measured.
-    if (Headline && !Job.Profiling && llvm::none_of(Bouts, [](const Bout &B) {
-          return B.M.Report.Seen.Timed && hasBaselinesToTime(B.M);
+    if (Headline && llvm::none_of(Bouts, [](const Bout &B) {
+          return isStillToBeMeasured(B.M);
         }))
       Whole.Turn.share();
     if (Job.Guard)

@@ -145,9 +145,7 @@ private:
       Report.Seen.Counted = measureCounters(M);
       M.mark("counted");
     }
-    // Others need not wait for the calls that are left, or for the contexts'
-    // end, unless something is still to be measured.
-    if (Job.Time && !Job.Profiling && !hasBaselinesToTime(M))
+    if (Job.Time && !isStillToBeMeasured(M))
       Turn.share();
     if (Job.Guard) {
       KASSAY_TRY(runGuarded(M, *Deals, *Judge));

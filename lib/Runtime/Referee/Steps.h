@@ -22,8 +22,9 @@ Expected<Timing> timeAsUpstream(Match &M, Dealer &Deals);
 /// Once the submission's player has gone: times the reference again if it was
 /// disturbed, and the baseline if that is another.
 Error timeBaselines(Match &M, Dealer &Deals, Timing &Timed);
-/// Whether that will use the device.
-bool hasBaselinesToTime(const Match &M);
+/// Whether that, or a profile, will need the device alone after the timing and
+/// the counters. If not, others need not wait for the calls that are left.
+bool isStillToBeMeasured(const Match &M);
 
 /// The least time in which the device can move the bytes that \p Sample must.
 double roughFloor(const Match &M, const Dealer &Deals, const Round &Sample);

@@ -8,6 +8,7 @@ from torch.utils import _pytree
 
 from kassay.addresses import Addresses
 from kassay.operators import loading
+from kassay.operators.declarations import Operator
 
 
 def _taking_tables(reference: Callable[..., Any]) -> Callable[..., Any]:
@@ -23,16 +24,21 @@ def _taking_tables(reference: Callable[..., Any]) -> Callable[..., Any]:
     return call
 
 
-def functions(path: str, name: str) -> dict[str, Callable[..., Any]]:
-    """By the names that a submission gives them."""
+def references(operator: Operator, tables: bool = True) -> dict[str, Callable[..., Any]]:
+    """By the names that a submission gives them. Looking for `tables` shows in their times."""
+    return {
+        each.function: _taking_tables(each.reference) if tables else each.reference
+        for each in operator.overloads()
+        if each.reference
+    }
+
+
+def functions(path: str, name: str, tables: bool = True) -> dict[str, Callable[..., Any]]:
+    """The library's where it can run, and otherwise the references."""
     operator = loading.load(path)[name]
-    overloads = operator.overloads()
     library = operator.library
     # The CPU device answers for torch.cuda.is_available().
     has_gpu = torch.version.cuda and torch._C._cuda_getDeviceCount() > 0
     if library and has_gpu and not library.lacking():
-        return {each.function: library.load() for each in overloads}
-    if not operator.reference:
-        # PyTorch's own take no tables, and looking for one would show in their times.
-        return {each.function: each.reference for each in overloads if each.reference}
-    return {each.function: _taking_tables(each.reference) for each in overloads if each.reference}
+        return {each.function: library.load() for each in operator.overloads()}
+    return references(operator, tables)
