@@ -4,6 +4,6 @@ kassay_library(Host
           DataFlow.cpp Extensions.cpp Files.cpp Heap.cpp Interpreter.cpp
           Joins.cpp Launches.cpp Layers.cpp Layouts.cpp Modules.cpp NativeLibraries.cpp
           Operators.cpp Reflection.cpp SequenceLayers.cpp Shapes.cpp Strings.cpp Structs.cpp
-          Tensors.cpp TorchCalls.cpp Trials.cpp Triton.cpp TritonCalls.cpp
+          Tensors.cpp TorchCalls.cpp Trials.cpp Triton.cpp TritonCalls.cpp Views.cpp
   LINKS KassayCore
   PRECOMPILE Machine.h)

@@ -167,7 +167,8 @@ cutUp(StringRef Name, const TensorInfo &T, const ShapeQuery &Q) {
                        T.Sizes->size())
               : std::nullopt;
   MaybeInt Size = Axis ? (*T.Sizes)[*Axis] : std::nullopt;
-  if (!(Size > 0) || Name == "tensor_split")
+  if (!(Size > 0) ||
+      !isAnyOf(Name, {"chunk", "split", "split_with_sizes", "unbind"}))
     return std::nullopt;
   Value Given = Name == "unbind"
                     ? int64_t(1)

@@ -421,13 +421,16 @@ private:
   MaybeShape inferView(StringRef Name, const Arguments &Args);
   /// \p T without what may have changed in place.
   TensorInfo layoutOf(const Tensor &T) const;
-  Value cutTensor(const Tensor &T, StringRef Name, const Arguments &Args);
   MaybeShape operandSizes(Value Operand);
   TensorInfo describeResult(const ResultShape &Inferred, const Arguments &Args);
   Value fromShape(const std::optional<Shape> &Sizes);
   Value tensorAttribute(const Tensor &T, StringRef Name);
   Modelled queryTensor(const Tensor &T, StringRef Name, const Arguments &Args);
+
+  // Views.cpp
   Modelled viewTensor(const Tensor &T, StringRef Name, const Arguments &Args);
+  Modelled viewSeveral(StringRef Name, const Arguments &Args);
+  Value cutTensor(const Tensor &T, StringRef Name, const Arguments &Args);
   Value perhapsCopied(const Tensor &T, Tensor View);
   Cell *viewOf(Cell &Whole);
   Value indexTensor(const Tensor &T, Value Key);

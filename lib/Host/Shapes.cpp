@@ -12,13 +12,6 @@ std::optional<size_t> axisOf(Value Given, size_t Rank) {
   return *Number < 0 ? *Number + Rank : *Number;
 }
 
-namespace {
-
-using Integers = std::optional<std::vector<int64_t>>;
-
-/// Sizes past this are not those of any tensor, and could overflow below.
-constexpr int64_t Largest = int64_t(1) << 31;
-
 MaybeShape broadcast(MaybeShape A, MaybeShape B) {
   if (!A || !B)
     return std::nullopt;
@@ -32,6 +25,13 @@ MaybeShape broadcast(MaybeShape A, MaybeShape B) {
   }
   return A;
 }
+
+namespace {
+
+using Integers = std::optional<std::vector<int64_t>>;
+
+/// Sizes past this are not those of any tensor, and could overflow below.
+constexpr int64_t Largest = int64_t(1) << 31;
 
 class Rules {
 public:

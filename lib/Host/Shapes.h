@@ -31,6 +31,8 @@ struct ResultShape {
 /// Counted from the front; nothing if there is no such axis.
 std::optional<size_t> axisOf(Value Given, size_t Rank);
 
+MaybeShape broadcast(MaybeShape A, MaybeShape B);
+
 /// Nothing for an operator that is not modelled.
 std::optional<ResultShape> shapeOfOperator(StringRef Name, const ShapeQuery &Q);
 /// The first argument is the tensor that is viewed.

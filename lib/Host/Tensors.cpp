@@ -1,5 +1,4 @@
-// What is known of a tensor besides its contents, and what views and measures
-// it.
+// What is known of a tensor besides its contents, and what measures it.
 
 #include "Layouts.h"
 #include "Machine.h"
@@ -174,9 +173,10 @@ Value Machine::tensorAttribute(const Tensor &T, StringRef Name) {
     return indexTensor(T, int64_t(Name == "indices"));
   if (Name == "T" && sizesOf(T) && sizesOf(T)->size() == 2)
     return callTensorMethod(T, "t", {});
-  if (isAnyOf(Name, {"T", "mT", "values", "indices", "real", "imag"}))
-    return make<Tensor>(TensorInfo{.DType = Name.ends_with("T") ? T.DType : ""},
-                        T.Data, T.IsWhole && Name.ends_with("T"));
+  if (isAnyOf(Name, {"T", "mT", "H", "mH"}))
+    return make<Tensor>(TensorInfo{.DType = T.DType}, T.Data, T.IsWhole);
+  if (isAnyOf(Name, {"values", "indices", "real", "imag"}))
+    return make<Tensor>(TensorInfo(), T.Data, /*IsWhole=*/false);
   if (isAnyOf(Name, {"_version", "requires_grad", "layout", "grad_fn", "nbytes",
                      "itemsize", "is_leaf", "is_cpu", "is_meta", "is_sparse"}))
     return Unknown();
@@ -229,161 +229,11 @@ Machine::Modelled Machine::queryTensor(const Tensor &T, StringRef Name,
     return make<Pointer>(T);
   }
   if (isAnyOf(Name, {"device", "get_device", "element_size", "storage_offset",
-                     "nbytes", "_version", "record_stream", "requires_grad"}) ||
+                     "nbytes", "_version", "record_stream", "requires_grad",
+                     "dim_order", "has_names"}) ||
       (Name == "type" && Args.all().empty()) || Name.starts_with("is_"))
     return Unknown();
   return std::nullopt;
-}
-
-/// \p View is \p T in another shape, for which torch copies what does not fit
-/// it.
-Value Machine::perhapsCopied(const Tensor &T, Tensor View) {
-  if (isContiguous(T))
-    return make<Tensor>(View);
-  bool IsAll = T.Storage && T.Start == 0 && elementCount(View) &&
-               storageOf(T)->Elements == elementCount(View);
-  View.Storage.reset();
-  View.Start.reset();
-  // Copy or not, it is then as large as its storage.
-  if (IsAll) {
-    View.Data = viewOf(*T.Data);
-    allocate(View, *View.Data, Provenance::Operator, residenceOf(&T));
-  }
-  return make<Tensor>(View);
-}
-
-Machine::Modelled Machine::viewTensor(const Tensor &T, StringRef Name,
-                                      const Arguments &Args) {
-  Tensor View = T;
-  View.Sizes = sizesOf(T);
-  if (isAnyOf(Name, {"cuda", "pin_memory"}) &&
-      residenceOf(&T) == Residence::Host)
-    return convertTensor(T, "to", {});
-  if (isAnyOf(Name, {"cuda", "detach", "requires_grad_", "pin_memory"}))
-    return &T;
-  if (Name == "ravel")
-    return viewTensor(T, "flatten", {});
-  // C++'s subscript, which gives a view unless a tensor is among its indices.
-  if (Name == "index" && inNativeCode() &&
-      llvm::none_of(reachable(cellsOf(Args.get(0)), {&Cell::Into}),
-                    [](Cell *C) { return C->MayBeTensor; }))
-    return indexTensor(T, Unknown());
-  bool Covers = isAnyOf(Name, {"permute", "flatten", "unflatten", "squeeze",
-                               "unsqueeze", "view_as", "reshape_as", "movedim",
-                               "swapaxes", "untyped_storage", "storage",
-                               "view_as_real", "view_as_complex"});
-  Tensor Unshaped = {
-      {.Storage = T.Storage, .DType = T.DType}, T.Data, T.IsWhole && Covers};
-  if (Name == "narrow" && Args.get(0, "dim").integer() == 0 &&
-      Args.get(1, "start").integer().value_or(0) >= 0)
-    return sliceTensor(
-        T, Args.get(1, "start"),
-        binary("+", Args.get(1, "start"), Args.get(2, "length")));
-  Out.Flow.TakesParts |=
-      isAnyOf(Name, {"chunk", "split", "unbind", "tensor_split", "narrow",
-                     "select", "slice", "as_strided", "diagonal"});
-  if (isAnyOf(Name, {"chunk", "split", "unbind", "tensor_split"}))
-    return cutTensor(T, Name, Args);
-  if (Covers ||
-      isAnyOf(Name, {"narrow", "select", "slice", "expand", "expand_as",
-                     "broadcast_to", "as_strided", "diagonal"})) {
-    Arguments All = withFirst(&T, Args);
-    static_cast<TensorInfo &>(Unshaped) = layOutView(
-        Name, layoutOf(T), {All, nullptr, [&](Value V) { return items(V); }},
-        inferView(Name, All));
-    return isAnyOf(Name, {"flatten", "reshape_as"}) ? perhapsCopied(T, Unshaped)
-                                                    : make<Tensor>(Unshaped);
-  }
-  if (Name == "view" && Args.get(0, "dtype").get<External>())
-    return make<Tensor>(TensorInfo{.DType = chosenDType(Args, "")}, T.Data,
-                        T.IsWhole);
-  if (isAnyOf(Name, {"view", "reshape"}) && Args.Open)
-    return make<Tensor>(Unshaped);
-  if (isAnyOf(Name, {"view", "reshape"})) {
-    MaybeInt Total = View.Sizes ? product(*View.Sizes) : std::nullopt;
-    View.Sizes =
-        toShape(Args.Positional.empty()
-                    ? Args.get(0, Name == "view" ? "size" : "shape", Unknown())
-                    : tuple(Args.Positional));
-    if (View.Sizes)
-      if (auto Free = llvm::find(*View.Sizes, -1); Free != View.Sizes->end())
-        *Free = binary("//", Total, unary("-", product(*View.Sizes))).integer();
-    View.Strides =
-        isContiguous(T) ? contiguousStrides(View.Sizes) : std::nullopt;
-    if (Name == "reshape")
-      return perhapsCopied(T, View);
-    return make<Tensor>(View);
-  }
-  if (!isAnyOf(Name, {"t", "transpose"}))
-    return std::nullopt;
-  if (!View.Sizes || View.Sizes->empty())
-    return make<Tensor>(Unshaped);
-  auto Rank = static_cast<int64_t>(View.Sizes->size());
-  MaybeInt A = binary("%", Args.get(0, "dim0", int64_t(0)), Rank).integer();
-  MaybeInt B = binary("%", Args.get(1, "dim1", int64_t(-1)), Rank).integer();
-  if (!A || !B)
-    return make<Tensor>(Unshaped);
-  for (std::optional<Shape> *Extents : {&View.Sizes, &View.Strides})
-    if (*Extents)
-      std::swap((**Extents)[*A], (**Extents)[*B]);
-  return make<Tensor>(View);
-}
-
-Cell *Machine::viewOf(Cell &Whole) {
-  Cell *Part = newCell(Whole.content());
-  alias(*Part, Whole);
-  return Part;
-}
-
-Value Machine::cutTensor(const Tensor &T, StringRef Name,
-                         const Arguments &Args) {
-  Cell *Data = viewOf(*T.Data);
-  std::optional<std::vector<TensorInfo>> Parts =
-      cutUp(Name, layoutOf(T),
-            {withFirst(&T, Args), nullptr, [&](Value V) { return items(V); }});
-  if (!Parts)
-    return Unknown{Data};
-  Values Made;
-  for (const TensorInfo &Part : *Parts)
-    Made.emplace_back(make<Tensor>(Part, Data, /*IsWhole=*/false));
-  return tuple(std::move(Made));
-}
-
-Value Machine::sliceTensor(const Tensor &T, Value Begin, Value End) {
-  Tensor Part = {sliceAxis(layoutOf(T), 0, Begin, End), T.Data, false, T.Share};
-  if (!Part.Sizes)
-    return indexTensor(T, Unknown());
-  if (MaybeInt Rows = T.Sizes->front(), Kept = Part.Sizes->front();
-      Rows > 0 && Kept)
-    Part.Share *= double(*Kept) / double(*Rows);
-  Out.Flow.TakesParts = true;
-  if (T.Data->Argument && Part.Share < 1) {
-    Part.Data = viewOf(*T.Data);
-    write(Part.Data->Content, step({.Name = "slice",
-                                    .From = {T.Data->content()},
-                                    .Share = Part.Share}));
-  }
-  return make<Tensor>(Part);
-}
-
-Value Machine::indexTensor(const Tensor &T, Value Key) {
-  Out.Flow.TakesParts = true;
-  if (inNativeCode() && !Key.is<int64_t>() && !cellOf(Key))
-    Key = Unknown();
-  if (llvm::any_of(cellsOf(Key), [](Cell *C) { return C->MayBeTensor; }))
-    return applyOperator("index", {{&T, Key}});
-  if (std::optional<TensorInfo> Part = T.Data->Paired; Part && Key.integer()) {
-    if (Key.integer() != 0)
-      Part->DType.clear();
-    Cell *Data = viewOf(*T.Data);
-    Part->Strides = contiguousStrides(Part->Sizes);
-    allocate(*Part, *Data, Provenance::Operator, Residence::Unknown);
-    return make<Tensor>(*Part, Data, /*IsWhole=*/false);
-  }
-  return make<Tensor>(subscript(layoutOf(T), Key.get<Tuple>()
-                                                 ? Key.get<Tuple>()->Items
-                                                 : Values{Key}),
-                      T.Data, /*IsWhole=*/false);
 }
 
 } // namespace kassay::host

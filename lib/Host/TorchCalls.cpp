@@ -46,9 +46,9 @@ Transfer Machine::transferOf(StringRef Name, const Arguments &Args) {
   if (isAnyOf(Name, {"zero", "fill"}) || erases(Name, Args)) {
     T.Does.Kind = Step::Constant;
     T.Reads = Name == "fill" ? cellsOf(Args.get(1)) : std::vector<Cell *>();
-  } else if (isAnyOf(Name,
-                     {"copy", "clone", "contiguous", "to", "cpu", "index_put",
-                      "set", "tensor", "as_tensor", "from_numpy"})) {
+  } else if (isAnyOf(Name, {"copy", "clone", "contiguous", "to", "cpu",
+                            "index_put", "set", "tensor", "as_tensor",
+                            "from_numpy", "scalar_tensor", "complex"})) {
     T.Does.Kind = Step::Move;
   } else if (llvm::any_of(Args.all(), [&](Value V) { return holdsCode(V); })) {
     T.Does.Kind = Step::Opaque;
@@ -219,6 +219,9 @@ Value Machine::callTensorMethod(const Tensor &T, StringRef Name,
                                 const Arguments &Args) {
   if (std::optional<Arguments> Renamed = withTorchKeywords(Args))
     return callTensorMethod(T, Name, *Renamed);
+  // The function of that name copies an image's patches.
+  if (Name == "unfold")
+    Name = "%unfold";
   for (auto Model : {&Machine::queryTensor, &Machine::viewTensor})
     if (Modelled Result = (this->*Model)(T, Name, Args))
       return *Result;
@@ -434,6 +437,10 @@ Value Machine::callTorch(StringRef Name, const Arguments &Args) {
     Name.consume_front(Prefix);
   if (std::optional<Arguments> Renamed = withTorchKeywords(Args))
     return callTorch(Name, *Renamed);
+  if (Name == "asarray")
+    return callTorch("as_tensor", Args);
+  if (Modelled Result = viewSeveral(Name, Args))
+    return *Result;
   if (Name == "from_blob")
     return make<Tensor>(
         TensorInfo(),
@@ -455,7 +462,8 @@ Value Machine::callTorch(StringRef Name, const Arguments &Args) {
                 truth(Args.get(Arguments::ByName, "inplace", false)) == true))
     return applyInPlace(Name, *First, Args);
   // With no tensor in sight, it may as well be a setting or a query.
-  if (!dataOf(tuple(Args.all())) && !isAnyOf(Name, {"tensor", "as_tensor"}))
+  if (!dataOf(tuple(Args.all())) &&
+      !isAnyOf(Name, {"tensor", "as_tensor", "scalar_tensor"}))
     return escape(Args);
   if (isAnyOf(Name, {"equal", "allclose"})) {
     recordOperator(Name, Args, {});
