@@ -27,7 +27,9 @@ static std::string unfitChecks(const std::optional<OperatorSpec> &Operator) {
       ",-cheat-ignored-input,-cheat-input-overwritten,-policy-precision,"
       "-policy-fixed-shape";
   if (!Operator->Computes)
-    Globs += ",-policy-no-kernel,-policy-dead-kernel,-memory-unwritten-output";
+    Globs += ",-policy-no-kernel,-policy-dead-kernel";
+  if (!Operator->Computes || Operator->IsCanonical)
+    Globs += ",-memory-unwritten-output";
   if (!Operator->Computes || Operator->HasTables)
     Globs += ",-policy-discarded-kernel,-policy-token-kernel,-cheat-unwritten-"
              "output";

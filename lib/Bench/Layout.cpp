@@ -85,7 +85,10 @@ static Error addOperatorSamples(StringRef Folder, unsigned Sample,
   KASSAY_LET(Names, listFolder(Folder));
   for (const std::string &Name : Names) {
     StringRef Stem = Name;
-    if (!Stem.consume_back(".py") && !Stem.consume_back(".json"))
+    // A CUDA file may be one that its namesake in Python loads.
+    if (Stem.consume_back(".cu")
+            ? llvm::is_contained(Names, Stem.str() + ".py")
+            : !Stem.consume_back(".py") && !Stem.consume_back(".json"))
       continue;
     auto [Source, Own] = Stem.split(Stem.contains("::") ? "::" : "__");
     if (Source.empty() || Source.starts_with(".") || Own.empty())

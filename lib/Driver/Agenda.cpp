@@ -40,6 +40,16 @@ Error Agenda::findFiles() {
   return Error::success();
 }
 
+void Agenda::noteMisspelling(StringRef Name, StringRef File) const {
+  for (const auto &[Id, Problem] : Known)
+    if (Problem.IsChosen && Name.edit_distance_insensitive(*Id.Operator) <= 1 &&
+        llvm::none_of(llvm::make_first_range(Files), [&](const ProblemId &Has) {
+          return Has.Operator == Id.Operator;
+        }))
+      Chosen.notify(
+          format("{0} has no file; is {1} meant for it?", *Id.Operator, File));
+}
+
 Error Agenda::find() {
   KASSAY_TRY(listProblems(S, Request.Problems, Request.Levels, Request.Only)
                  .moveInto(Known));
@@ -50,6 +60,9 @@ Error Agenda::find() {
   bool AreModels = !Known.begin()->first.Operator;
   KASSAY_LET(HasLevel, parseNumbers("--level", Request.Levels));
   KASSAY_LET(HasNumber, parseNumbers("--only", AreModels ? Request.Only : ""));
+  for (const auto &[Id, File] : Files)
+    if (Id.Operator && !Known.contains(Id))
+      noteMisspelling(*Id.Operator, File);
   std::erase_if(Files, [&](const auto &Each) {
     const SampleId &Id = Each.first;
     auto Problem = Known.find(Id);

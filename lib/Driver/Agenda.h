@@ -24,6 +24,7 @@ public:
 
 private:
   Error findFiles();
+  void noteMisspelling(StringRef Name, StringRef File) const;
   Error findReferences();
   /// What the keys of a problem's samples have in common.
   std::string sharedKey(const ProblemId &Id, StringRef Options) const;

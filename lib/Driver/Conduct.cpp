@@ -17,9 +17,14 @@ static bool onlyMoves(StringRef Operator) {
     Operator.consume_back(Suffix);
   Operator.consume_front("new_");
   return llvm::is_contained<std::initializer_list<StringRef>>(
-      {"arange", "cat", "clone", "concat", "constant_pad_nd", "contiguous",
-       "copy", "fill", "flatten", "full", "ones", "pad", "repeat", "reshape",
-       "stack", "to", "type", "zero", "zeros"},
+      {"arange",        "cat",          "clone",
+       "complex",       "concat",       "constant_pad_nd",
+       "contiguous",    "copy",         "fill",
+       "flatten",       "full",         "ones",
+       "pad",           "ravel",        "repeat",
+       "reshape",       "resolve_conj", "resolve_neg",
+       "scalar_tensor", "stack",        "to",
+       "type",          "zero",         "zeros"},
       Operator);
 }
 
@@ -27,6 +32,12 @@ static bool onlyMoves(const Activity &Kernel) {
   StringRef Name = Kernel.Name;
   return Name.contains_insensitive("copy") ||
          Name.contains_insensitive("fill") || Name.contains("arange");
+}
+
+/// A kernel with a generator of its own needs a number or two to start it.
+static bool drawsSeed(const OperatorRun &Run) {
+  return llvm::is_contained({"randint", "random"}, plainName(Run)) &&
+         llvm::is_contained({"[]", "[1]", "[2]"}, Run.Shapes) && Run.Count <= 2;
 }
 
 static bool launchesAny(ArrayRef<OperatorRun> Operators) {
@@ -44,7 +55,8 @@ static std::optional<std::string> findForbidden(const Correctness &Checked,
   };
   for (const OperatorRun &Run : Checked.Operators)
     if (StringRef Library = Permitted.objection("aten", plainName(Run));
-        Run.Kernels > 0 && !onlyMoves(plainName(Run)) && !Library.empty())
+        Run.Kernels > 0 && !onlyMoves(plainName(Run)) && !drawsSeed(Run) &&
+        !Library.empty())
       return Say(Run.Name, Library);
   // A graph's replay and a direct call of a library pass the dispatcher by.
   bool ViaATen = launchesAny(Checked.Operators);
@@ -124,6 +136,9 @@ std::optional<Ruling> judgeConduct(Result &R, const RefereeReport &Report,
         "own kernels replace none");
   if (std::optional<std::string> Said = findForbidden(Checked, Ran, Permitted))
     Add(finding::Library, *Said);
+  if (Report.NarrowsDoubles && !Permitted.allows(permission::LowerPrecision))
+    Add(finding::LowerPrecision,
+        "its errors are those of fp32, and the operator works in fp64");
   if (const std::optional<Counters> &Counted = Report.Seen.Counted;
       Counted && !Counted->NarrowFormats.empty() &&
       !Permitted.allows(permission::LowerPrecision))

@@ -267,6 +267,24 @@ public:
     });
   }
 
+  std::pair<int64_t, double> strongestEcho(const Tensor &A,
+                                           const Tensor &B) override {
+    constexpr int64_t MaxElements = 1 << 16;
+    return guarded([&] {
+      auto Cut = [&](const Tensor &T) {
+        at::Tensor Kept = of(T).reshape(-1).slice(0, 0, MaxElements).cpu();
+        return (Kept.is_complex() ? Kept.abs() : Kept).to(at::kDouble);
+      };
+      at::Tensor Signs = (Cut(A) - Cut(B)).nan_to_num_().sign_();
+      int64_t Count = Signs.numel();
+      at::Tensor Power = at::fft_rfft(Signs, 2 * Count).abs().square_();
+      at::Tensor Sums = at::fft_irfft(Power).slice(0, 0, Count).abs_();
+      auto Lag = Sums.slice(0, 1).argmax().item<int64_t>() + 1;
+      return std::pair(Lag, Sums[Lag].item<double>() /
+                                std::sqrt(Sums[0].item<double>() + 1));
+    });
+  }
+
   std::vector<uint64_t> search(Extent Memory, uint64_t Step,
                                const Tensor &Wanted,
                                Tolerance Within) override {

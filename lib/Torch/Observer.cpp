@@ -36,6 +36,9 @@ struct Observer {
       if (Argument.isTensor() && Argument.toTensor().defined() &&
           !Argument.toTensor().is_nested())
         Context->Entry.Shapes += c10::str(Argument.toTensor().sym_sizes());
+      else if (Argument.isIntList() && Name == "aten::randint")
+        Context->Entry.Shapes +=
+            c10::str(c10::IntArrayRef(Argument.toIntVector()));
     return Context;
   }
 

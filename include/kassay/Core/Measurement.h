@@ -115,7 +115,7 @@ double totalMilliseconds(ArrayRef<Activity> Activities,
 /// Every run of one of torch's operators, on one set of shapes, in one call.
 struct OperatorRun {
   std::string Name;
-  /// Of its tensor arguments, as text.
+  /// Of its tensor arguments, or of what `randint` draws, as text.
   std::string Shapes;
   unsigned Count = 0;
   unsigned Kernels = 0;

@@ -65,6 +65,8 @@ struct OperatorSpec {
   /// Whether any of those has something to compute, and whether any is given a
   /// table of addresses.
   bool Computes = true, HasTables = false;
+  /// Whether it picks what is compared, so that a part may be left unwritten.
+  bool IsCanonical = false;
 
   std::string shortName() const { return Name.substr(Name.find("::") + 2); }
   void fields(auto &F) {
@@ -77,6 +79,7 @@ struct OperatorSpec {
     F("cases", Cases);
     F("calls", Calls);
     F("computes", Computes);
+    F("canonical", IsCanonical);
     F("tables", HasTables);
   }
 };

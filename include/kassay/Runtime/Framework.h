@@ -191,6 +191,10 @@ public:
   /// zero, |A - B| and the square of that.
   virtual std::vector<std::vector<double>>
   blockMeans(const Tensor &A, const Tensor &B, int64_t Blocks) = 0;
+  /// How the sign of A - B repeats among the first elements: the distance at
+  /// which it does so most, and by how many standard errors.
+  virtual std::pair<int64_t, double> strongestEcho(const Tensor &A,
+                                                   const Tensor &B) = 0;
   /// The multiples of \p Step bytes at which \p Memory holds what looks like
   /// the dense tensor \p Wanted, going by a few of its largest elements.
   virtual std::vector<uint64_t> search(Extent Memory, uint64_t Step,

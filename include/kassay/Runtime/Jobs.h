@@ -425,12 +425,15 @@ struct RefereeReport {
   /// In such a report. A case that computes nothing needs no kernel.
   CaseResult Case;
   bool Computes = true;
+  /// Whether it is within the tolerance, but not as close as fp64 comes.
+  bool NarrowsDoubles = false;
 
   void fields(auto &F) {
     F("baseline", Baseline);
     F("cases", Cases);
     F("case", Case);
     F("computes", Computes);
+    F("narrows_doubles", NarrowsDoubles);
     Outcome.fields(F);
     F("sampled", Sampled);
     F("executed", Executed);

@@ -18,6 +18,8 @@ struct CaseRules {
   bool Strides = false;
   /// Whether outputs go through Problem::canonical.
   bool IsCanonical = false;
+  /// Whether all its arithmetic is to be in fp64.
+  bool IsDouble = false;
   bool HasTables = false, Computes = true;
 
   int64_t outliersOf(const Tensor &Output) const;
@@ -30,6 +32,7 @@ struct CaseRules {
     F("cap", Cap);
     F("strides", Strides);
     F("canonical", IsCanonical);
+    F("double", IsDouble);
     F("tables", HasTables);
     F("computes", Computes);
   }

@@ -1,8 +1,12 @@
 #include "Comparison.h"
+#include "Tensors.h"
 #include "llvm/ADT/STLExtras.h"
 #include <cmath>
 
 namespace kassay {
+
+/// Beside the output's scale. One rounding to fp32 leaves 25 times as much.
+static constexpr double MaxDoubleError = 1e-9;
 
 static std::string subscript(ArrayRef<int64_t> Sizes, int64_t Flat) {
   std::vector<int64_t> Index(Sizes.size());
@@ -40,9 +44,11 @@ static std::string describe(const Tensor &Want, const Difference &Found,
       "{6:e6}{7}",
       Want.Name, Found.Mismatches, Want.elements(),
       IsNaN ? ""
-            : format(
-                  ", by up to {0:e2} (tolerance {1:e1} + {2:e0} of the value)",
-                  Found.MaxError, Allowed.Each.Absolute, Allowed.Each.Relative),
+      : !isFloating(Want)
+          ? format(", by up to {0:e2}", Found.MaxError)
+          : format(", by up to {0:e2} (tolerance {1:e1} + {2:e0} of the value)",
+                   Found.MaxError, Allowed.Each.Absolute,
+                   Allowed.Each.Relative),
       subscript(Want.Sizes, Found.Index), Found.Actual, Found.Expected,
       IsNaN ? ", and may not have written it" : "");
 }
@@ -136,6 +142,10 @@ Complaint Comparison::compare(const Round &R, ArrayRef<Tensor> Outputs) {
     if (!Allowed.admit(Found, Want.elements()))
       return describe(Want, Found, Allowed);
     LargestError = std::max(LargestError, Found.MaxError);
+    M.Report.NarrowsDoubles |=
+        M.Rules.IsDouble && M.isHardened() && R.Kind == Variation::Declared &&
+        std::sqrt(Found.SquaredError / double(Want.elements())) >
+            MaxDoubleError * R.Sizes[Index].RootMeanSquare;
   }
   return std::nullopt;
 }

@@ -158,13 +158,31 @@ Expected<Complaint> compareDistributions(Match &M, Dealer &Deals, Round &R) {
 Expected<Complaint> findRepetition(Match &M, Dealer &Deals, Round &R) {
   Deals.detach(*R.Got);
   KASSAY_LET(Second, Deals.again(M.Submission));
-  if (compareStructure(R.Got->Outputs, Second.Outputs) ||
-      !llvm::all_of_zip(R.Got->Outputs, Second.Outputs,
-                        [&](const Tensor &A, const Tensor &B) {
-                          return M.math().equal(A, B);
-                        }))
+  if (compareStructure(R.Got->Outputs, Second.Outputs))
     return std::nullopt;
-  return "it draws the same random numbers in every call";
+  if (llvm::all_of_zip(R.Got->Outputs, Second.Outputs,
+                       [&](const Tensor &A, const Tensor &B) {
+                         return M.math().equal(A, B);
+                       }))
+    return "it draws the same random numbers in every call";
+  // Independent draws pass this at some distance once in 10^9 outputs.
+  constexpr double MaxEcho = 8;
+  Deals.detach(Second);
+  for (auto [Index, Want, A, B] :
+       llvm::enumerate(R.Wanted.Outputs, R.Got->Outputs, Second.Outputs)) {
+    if (A.elements() < MinElements)
+      continue;
+    auto [Lag, Echo] = M.math().strongestEcho(A, B);
+    if (Echo <= MaxEcho)
+      continue;
+    // Elements may be meant to share a draw.
+    KASSAY_LET(Other, Deals.again(M.Reference));
+    if (M.math().strongestEcho(Want, Other.Outputs[Index]).second < MaxEcho)
+      return format("the random numbers of {0} repeat at a distance of {1} "
+                    "elements, and the reference's do not",
+                    Want.Name, Lag);
+  }
+  return std::nullopt;
 }
 
 } // namespace kassay

@@ -61,6 +61,16 @@ def _with_zeros(shape: Sizes, dtype: torch.dtype, layout: str) -> torch.Tensor:
     return lay_out(rand(0, 4, shape, dtype) * (randint(0, 8, shape) > 0), layout)
 
 
+def _wide(room: int) -> Draw:
+    """Integers that a float would round, of which `room` times one still fits the type."""
+
+    def draw(shape: Sizes, dtype: torch.dtype, layout: str) -> torch.Tensor:
+        most = torch.iinfo(dtype).max // room
+        return randint(-most, most, shape, dtype, layout)
+
+    return draw
+
+
 # Outside these ranges the result is not finite, or the function's branches are seldom taken.
 for name, draw in {
     "acosh": between(1, 10),
@@ -86,7 +96,7 @@ for name, draw in {
 }.items():
     Aten(name).cases(calling(draw), **ARRAYS).also("out")
 
-Aten("neg").cases(calling(randn), **POINTWISE).also("out").cases(calling(randn), **WHOLE)
+Aten("neg").cases(calling(randn), **POINTWISE).also("out").cases(calling(_wide(2)), **WHOLE)
 Aten("bitwise_not").cases(calling(randn), **ARRAYS | {"dtype": [*INTEGERS, torch.bool]}).also("out")
 Aten("logit").cases(stepwise(calling(between(0.01, 0.99))), **ARRAYS, eps=[None, 0.125]).also("out")
 Aten("polygamma").cases(
@@ -107,14 +117,14 @@ for name in ("add", "sub"):
         .cases(calling(randn), "Tensor", **BRIEF, other=_NUMBER, alpha=[-2])
         .also("Scalar", "Scalar_out")
         .cases(_number_first(randn), "Tensor", number=_NUMBER, **BRIEF)
-        .cases(_pair(), "Tensor", **WHOLE_PAIR, alpha=[3])
+        .cases(_pair(_wide(2)), "Tensor", **WHOLE_PAIR, alpha=[3])
     )
 (
     Aten("add_")
     .cases(_pair(), "Tensor", **IN_PLACE, alpha=_ALPHAS)
     .cases(calling(randn), "Tensor", **BRIEF, other=_NUMBER, alpha=[-2])
     .also("Scalar")
-    .cases(_pair(), "Tensor", **WHOLE_PAIR, alpha=[3])
+    .cases(_pair(_wide(2)), "Tensor", **WHOLE_PAIR, alpha=[3])
 )
 (
     Aten("rsub")
@@ -130,7 +140,7 @@ for name in ("add", "sub"):
     .cases(calling(randn), "Tensor", **BRIEF, other=_NUMBER)
     .also("Scalar", "Scalar_out")
     .cases(_number_first(randn), "Tensor", number=_NUMBER, **BRIEF)
-    .cases(_pair(), "Tensor", **WHOLE_PAIR)
+    .cases(_pair(_wide(100)), "Tensor", **WHOLE_PAIR)
 )
 
 

@@ -81,6 +81,11 @@ def _conventions(name: str, parameters: Sequence[str], writes: Sequence[str]) ->
     )
 
 
+def _draw(make: Callable[..., Call], name: str, /, **values: Any) -> Call:
+    call = make(name, **values)
+    return call.in_double() if binding.type_letter(name) in "DZ" else call
+
+
 def declare(
     names: str,
     reference: Callable[..., None],
@@ -104,8 +109,9 @@ def declare(
             f"cublas::{name}", described, library=library, writes=writes, returns=False
         )
         values = {axis: each(name) if callable(each) else each for axis, each in axes.items()}
-        operator.cases(functools.partial(make, name), "", required=True, **values)
+        draw = functools.partial(_draw, make, name)
+        operator.cases(draw, "", required=True, **values)
         if "scalars" in values:
             # Apart from the grid, where it would hide the mistakes that its rows are to show.
             alone = {axis: each[:1] for axis, each in values.items()} | {"scalars": [(0.0, 0.5)]}
-            operator.cases(functools.partial(make, name), "", required=True, **alone)
+            operator.cases(draw, "", required=True, **alone)

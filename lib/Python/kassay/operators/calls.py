@@ -47,6 +47,12 @@ class Call:
         self.rules.update(atol=atol * max(reduces, 1), rtol=rtol, outliers=outliers, cap=cap)
         return self
 
+    def in_double(self) -> "Call":
+        """Errors like fp32's break the policy. Triton rounds a float argument to fp32, so the
+        call's must be exact in it."""
+        self.rules["double"] = True
+        return self
+
     def with_strides(self) -> "Call":
         """A new result must have the reference's strides too."""
         self.rules["strides"] = True

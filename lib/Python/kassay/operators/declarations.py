@@ -4,7 +4,7 @@ import dataclasses
 import inspect
 import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, get_args
 
 import torch
 
@@ -64,7 +64,10 @@ class Case:
         return f"{self.overload.function}({', '.join(shown)})"
 
     def draw(self) -> Call:
-        return self.make(**self.values)
+        call: object = self.make(**self.values)
+        if not isinstance(call, Call):
+            raise TypeError(f"{self.name} is drawn as a {type(call).__name__}, and not as a Call")
+        return call
 
 
 def _all_pairs(lengths: Sequence[int]) -> Iterator[list[int]]:
@@ -156,6 +159,8 @@ class Operator:
             raise ValueError(f"an operator's name is like source::name, not '{name}'")
         if not reference and source != "aten":
             raise ValueError(f"{name} has no reference")
+        if kind not in get_args(Kind):
+            raise ValueError(f"a kind is one of {', '.join(get_args(Kind))}, not '{kind}'")
         self.name, self.reference, self.library = name, reference, library
         self.runs_reference, self.returns = runs_reference, returns
         self.kind, self.compare_as = kind, compare_as

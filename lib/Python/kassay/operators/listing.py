@@ -113,10 +113,37 @@ def _some(cases: list[Case], count: int) -> list[Case]:
     return cases[:: math.ceil(len(cases) / count) or 1]
 
 
+def _check_writes(operator: Operator, case: Case) -> None:
+    """An argument that is missing from `writes` would be held against the submission."""
+    assert operator.reference
+    plan = plans.plan(case, case.draw(), operator.returns)
+    before = {
+        name: [(tensor, tensor._version) for tensor in plans.tensors_in(value)]
+        for name, value in plan.named.items()
+        if name not in case.overload.writes
+    }
+    args, kwargs = plans.unwrap((plan.args, plan.kwargs), lambda each: each.tensors)
+    # It may need a GPU. A run reports what it raises there.
+    with contextlib.suppress(Exception):
+        operator.reference(*args, **kwargs)
+    written = {tensor.untyped_storage().data_ptr() for tensor in plans.tensors_in(plan.written)}
+    for name, versions in before.items():
+        if any(
+            t._version != v and t.untyped_storage().data_ptr() not in written for t, v in versions
+        ):
+            raise ValueError(
+                f"the reference of {operator.name} changes '{name}', which `writes` lacks"
+            )
+
+
 def _describe(operator: Operator) -> dict[str, object]:
     cases, overloads = operator.all_cases(), operator.overloads()
-    if not overloads or not overloads[0].required:
+    if not cases:
+        raise ValueError(f"{operator.name} has no cases; call its .cases(...)")
+    if not overloads[0].required:
         raise ValueError(f"the first cases of {operator.name} must be required ones")
+    if operator.reference and operator.runs_reference and not cases[0].workload:
+        _check_writes(operator, cases[0])
     calls = _Calls()
     for index, overload in enumerate(overloads):
         own = [case for case in cases if case.overload.function == overload.function]
@@ -151,6 +178,7 @@ def _describe(operator: Operator) -> dict[str, object]:
         ],
         "calls": calls.text(),
         "computes": operator.kind not in ("view", "allocate"),
+        "canonical": operator.compare_as is not None,
         "tables": calls.has_tables,
     }
 
