@@ -437,6 +437,8 @@ Value Machine::callTorch(StringRef Name, const Arguments &Args) {
     Name.consume_front(Prefix);
   if (std::optional<Arguments> Renamed = withTorchKeywords(Args))
     return callTorch(Name, *Renamed);
+  if (Name.starts_with("return_types."))
+    return Args.get(0);
   if (Name == "asarray")
     return callTorch("as_tensor", Args);
   if (Modelled Result = viewSeveral(Name, Args))

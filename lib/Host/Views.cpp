@@ -39,7 +39,8 @@ Machine::Modelled Machine::viewTensor(const Tensor &T, StringRef Name,
   if (isAnyOf(Name, {"cuda", "detach", "requires_grad_", "pin_memory", "alias",
                      "positive"}))
     return &T;
-  if (isAnyOf(Name, {"conj", "resolve_conj", "resolve_neg"}))
+  if (isAnyOf(Name,
+              {"conj", "_conj", "_neg_view", "resolve_conj", "resolve_neg"}))
     return T.DType.empty() || StringRef(T.DType).starts_with("complex")
                ? make<Tensor>(TensorInfo{.Sizes = View.Sizes, .DType = T.DType},
                               T.Data, T.IsWhole)
@@ -132,11 +133,13 @@ Machine::Modelled Machine::viewSeveral(StringRef Name, const Arguments &Args) {
   bool OfShapes = Name == "broadcast_shapes";
   bool Broadcasts = OfShapes || Name == "broadcast_tensors";
   // C++ gives a list, and so may Python.
-  std::optional<Values> Listed = OfShapes ? std::nullopt : items(Args.get(0));
-  Values Each = Listed.value_or(Args.Positional);
-  if (!Broadcasts &&
-      !(Name.starts_with("atleast_") && (Listed || Each.size() > 1)))
+  bool IsListed =
+      !OfShapes && (Args.get(0).get<Tuple>() || Args.get(0).get<List>());
+  if (!Broadcasts && !(Name.starts_with("atleast_") &&
+                       (IsListed || Args.Positional.size() > 1)))
     return std::nullopt;
+  Values Each =
+      IsListed ? items(Args.get(0)).value_or(Args.Positional) : Args.Positional;
   MaybeShape Sizes = Args.Open ? std::nullopt : MaybeShape(Shape());
   for (Value One : Each)
     Sizes = broadcast(Sizes, !OfShapes    ? operandSizes(One)

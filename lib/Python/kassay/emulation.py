@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 
 import torch
 
-from kassay import triton_hook
+from kassay import generators, triton_hook
 
 
 def ask(request: str, **fields: object) -> Any:
@@ -78,18 +78,6 @@ def _synchronize(device: object = None) -> None:
         raise RuntimeError(f"CUDA error: {fault}")
 
 
-class _GeneratorType(type):
-    """torch.Generator, whose instances are all the CPU's."""
-
-    real = torch.Generator
-
-    def __call__(cls, device: object = None) -> torch.Generator:
-        return cls.real()
-
-    def __instancecheck__(cls, instance: object) -> bool:
-        return isinstance(instance, cls.real)
-
-
 def _properties(emulated: dict[str, Any]) -> types.SimpleNamespace:
     chip = emulated["chip"]
     major, minor = divmod(chip["architecture"], 10)
@@ -126,7 +114,7 @@ def _replace_cuda(emulated: dict[str, Any]) -> None:
         "get_device_capability": (properties.major, properties.minor),
         "mem_get_info": (properties.total_memory, properties.total_memory),
     }
-    nothing = ("_lazy_init", "init", "set_device", "set_stream", "empty_cache", "manual_seed")
+    nothing = ("_lazy_init", "init", "set_device", "set_stream", "empty_cache")
     vars(torch.cuda).update(
         {name: _returning(value) for name, value in (answers | dict.fromkeys(nothing)).items()},
         # A class, since libraries name it in their annotations.
@@ -138,10 +126,8 @@ def _replace_cuda(emulated: dict[str, Any]) -> None:
         device=_Device,
         device_of=_Device,
         synchronize=_synchronize,
-        get_rng_state=lambda device=None: torch.get_rng_state(),
-        set_rng_state=lambda state, device=None: torch.set_rng_state(state),
     )
-    vars(torch)["Generator"] = _GeneratorType("Generator", (), {})
+    generators.install()
 
 
 def _compile(model: object = None, **_: object) -> object:

@@ -89,27 +89,29 @@ class Watch:
         emulation.ask(request, check=check, severity=severity, message=text, **place)
 
     def _race(
-        self, region: _Region, seen: Any, elements: Any, verbs: tuple[str, str], sure: bool
+        self, region: _Region, seen: Any, elements: Any, verbs: tuple[str, str], sure: Any
     ) -> None:
-        others = np.flatnonzero((seen != 0) & (seen != len(self.programs)))
+        """`sure` says for each element, or for all, whether the order would show."""
+        shared = (seen != 0) & (seen != len(self.programs))
+        is_sure = (shared & sure).any()
+        others = np.flatnonzero(shared & sure if is_sure else shared)
         if others.size:
             other = int(seen[others[0]])
             who = "another program" if other == _SEVERAL else f"program {self.programs[other - 1]}"
             place = f"element {elements[others[0]]} of {region.name}"
             message = f"{verbs[0]} {place}, and {who} {verbs[1]} it"
-            severity = "error" if sure and not self._signals else "warning"
+            severity = "error" if is_sure and not self._signals else "warning"
             self._report("sync-race", message + " in the same launch", severity)
 
-    def _record(self, region: _Region, elements: Any, width: int, changes: bool | None) -> None:
-        """`changes` is None for a read."""
+    def _record(self, region: _Region, elements: Any, width: int, changes: Any) -> None:
+        """`changes` says which elements get another value, and is None for a read."""
         if region.readers is None or region.writers is None:
             region.readers, region.writers = np.zeros((2, region.size // width + 1), np.int32)
         if len(region.readers) != region.size // width + 1:
             return
         verb, mine = "reads" if changes is None else "writes", len(self.programs)
-        self._race(
-            region, region.writers[elements], elements, (verb, "writes"), changes is not False
-        )
+        sure = True if changes is None else changes
+        self._race(region, region.writers[elements], elements, (verb, "writes"), sure)
         readers = region.readers[elements]
         if changes is None:
             region.readers[elements] = np.where((readers == 0) | (readers == mine), mine, _SEVERAL)
@@ -176,7 +178,7 @@ class Watch:
             elements, within, width = touched
             # Its hints differ from release to release.
             before = load(builder, pointers, mask, *[None] * (load.__code__.co_argcount - 3)).data
-            self._record(region, elements, width, bool((before != value.data)[within].any()))
+            self._record(region, elements, width, (before != value.data)[within])
         return mask
 
     def update(self, pointers: Any, mask: Any, signals: bool) -> Any:

@@ -37,6 +37,8 @@ _FUNCTIONS: dict[str, Callable[..., torch.Tensor]] = {
     "cospi": lambda x: (x.double() * math.pi).cos().to(x.dtype),
     "sinpi": lambda x: (x.double() * math.pi).sin().to(x.dtype),
     "exp10": lambda x: 10**x,
+    "cyl_bessel_i0": torch.special.i0,
+    "cyl_bessel_i1": torch.special.i1,
     "erfcx": torch.special.erfcx,
     "normcdf": torch.special.ndtr,
     "normcdfinv": torch.special.ndtri,

@@ -1,4 +1,4 @@
-"""Makes Triton's interpreter compute as a GPU does in TF32, bfloat16 and fp8."""
+"""Makes Triton's interpreter compute as a GPU does in TF32, bfloat16 and fp8, and with NaN."""
 
 import contextlib
 import functools
@@ -72,6 +72,11 @@ def _dot(
     return dot(builder, _widen(a), _widen(b), c, precision, *rest)
 
 
+def _clamp(builder: Any, value: Any, low: Any, high: Any, nans: Any) -> Any:
+    least, most = (np.fmin, np.fmax) if nans.name == "NONE" else (np.minimum, np.maximum)
+    return builder.binary_op(builder.binary_op(value, low, most), high, least)
+
+
 def _check_reduction(check: Callable[..., None], operation: Any, tensors: Any) -> None:
     if any(tensor.dtype == tl.bfloat16 for tensor in tensors):
         raise NotImplementedError("a reduction in bfloat16")
@@ -123,7 +128,11 @@ def _wrap(owner: type, name: str, wrapper: Callable[..., Any]) -> None:
 
 
 def install() -> None:
-    for name in ("binary_op", "unary_op", "create_fma", "create_clampf"):
+    # These take the operand that is not NaN.
+    InterpreterBuilder.create_minnumf = lambda builder, a, b: builder.binary_op(a, b, np.fmin)
+    InterpreterBuilder.create_maxnumf = lambda builder, a, b: builder.binary_op(a, b, np.fmax)
+    InterpreterBuilder.create_clampf = _clamp
+    for name in ("binary_op", "unary_op", "create_fma"):
         setattr(InterpreterBuilder, name, _in_float32(getattr(InterpreterBuilder, name)))
     _wrap(InterpreterBuilder, "cast_impl", _cast)
     _wrap(InterpreterBuilder, "create_fp_to_fp", _convert)
