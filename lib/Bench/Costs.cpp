@@ -75,8 +75,9 @@ CostReport reportCosts(const Attempts &All, ArrayRef<unsigned> PassAt) {
   if (Made.Solved == 0)
     return Made;
   const Spending &Total = Made.Total;
-  Made.Each = {double(Total.total()) / Made.Solved,
-               (Total.Seconds + Total.JudgingSeconds) / Made.Solved};
+  Made.Each = {(Total.Seconds + Total.JudgingSeconds) / Made.Solved};
+  if (Made.Unmetered < Made.Tries)
+    Made.Each->Tokens = double(Total.total()) / Made.Solved;
   if (Total.Dollars)
     Made.Each->Dollars = *Total.Dollars / Made.Solved;
   return Made;

@@ -18,11 +18,11 @@ static const json::Value *at(const json::Value &Top, StringRef Path) {
 
 static uint64_t sumOf(const json::Value &Top, ArrayRef<StringRef> Paths) {
   // More than any model has, and too few for a sum to wrap round.
-  constexpr uint64_t Most = uint64_t(1) << 40;
+  constexpr double Most = 0x1p40;
   uint64_t Sum = 0;
   for (StringRef Path : Paths)
     if (const json::Value *Found = at(Top, Path))
-      Sum += std::min(Found->getAsUINT64().value_or(0), Most);
+      Sum += uint64_t(std::clamp(Found->getAsNumber().value_or(0), 0.0, Most));
   return Sum;
 }
 

@@ -26,7 +26,8 @@ static StringRef fenceIn(StringRef Line) {
   return Opens ? Marks : "";
 }
 
-/// As CommonMark reads them. One that is left open runs to the end.
+/// As CommonMark reads them. One that is left open runs to a fence at the end
+/// of a line of its code, or else to the end.
 static std::vector<Block> fencedBlocks(StringRef Text) {
   std::vector<Block> Blocks;
   StringRef Fence;
@@ -50,6 +51,15 @@ static std::vector<Block> fencedBlocks(StringRef Text) {
       Code += Line.drop_front(std::min(Margin, Indent)).str() + "\n";
     }
   }
+  if (!Fence.empty()) {
+    auto &[Lines, Code] = Blocks.back();
+    if (size_t End = Code.rfind(Fence.str() + "\n"); End != std::string::npos) {
+      size_t After = StringRef(Code).substr(End).count(Fence);
+      for (; After > 0; --After)
+        Lines = Lines.take_front(Lines.rfind(Fence));
+      Code = Code.substr(0, End) + "\n";
+    }
+  }
   return Blocks;
 }
 
@@ -61,12 +71,19 @@ static StringRef afterThought(StringRef Text) {
   return Text.ltrim().starts_with("<think>") ? "" : Text;
 }
 
-/// A reply that corrects itself ends with what it means.
+static bool hasKernel(const Block &Of) {
+  return StringRef(Of.Code).contains("__global__") ||
+         StringRef(Of.Code).contains("triton.jit");
+}
+
+/// A reply that corrects itself ends with what it means. It may then quote the
+/// reference, which for an operator has the entry's own name.
 static Block bestBlock(StringRef Text, const llvm::Regex &Defines) {
   Block Best;
   bool IsDefined = false;
   for (Block &Each : fencedBlocks(Text)) {
-    bool DoesDefine = Defines.match(Each.Code);
+    bool DoesDefine = Defines.match(Each.Code) &&
+                      (hasKernel(Each) || !IsDefined || !hasKernel(Best));
     if (DoesDefine ||
         (!IsDefined && Each.Lines.trim().size() > Best.Lines.trim().size()))
       Best = std::move(Each);

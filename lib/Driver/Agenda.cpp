@@ -1,6 +1,8 @@
 #include "Agenda.h"
 #include "Numbers.h"
+#include "kassay/Bench/Attempts.h"
 #include "kassay/Core/Source.h"
+#include "llvm/Support/FileSystem.h"
 
 namespace kassay {
 
@@ -50,6 +52,29 @@ void Agenda::noteMisspelling(StringRef Name, StringRef File) const {
           format("{0} has no file; is {1} meant for it?", *Id.Operator, File));
 }
 
+Error Agenda::countAttempts() {
+  std::string Path =
+      joinPath(joinPath(Request.Run, ResultsFolder), AttemptsName);
+  if (Request.References || !llvm::sys::fs::exists(Path))
+    return Error::success();
+  KASSAY_LET(Made, readAttempts(Path));
+  unsigned Waiting = 0;
+  for (const auto &[Id, Rounds] : Made) {
+    auto Count = Samples.find(Id.Level);
+    if (Count == Samples.end() || !Known.contains(Id) ||
+        Id.Sample >= Request.Samples.value_or(MaxSamples))
+      continue;
+    Count->second = std::max(Count->second, Id.Sample + 1);
+    Waiting += Known.at(Id).IsChosen && !Files.contains(Id) &&
+               !Rounds.empty() && Rounds.back().Ended == Ending::Failed;
+  }
+  if (Waiting)
+    Chosen.notify(format("generate has had no answer for {0}, which will "
+                         "count as failed; run it again first",
+                         counted(Waiting, "sample")));
+  return Error::success();
+}
+
 Error Agenda::find() {
   KASSAY_TRY(listProblems(S, Request.Problems, Request.Levels, Request.Only)
                  .moveInto(Known));
@@ -83,6 +108,7 @@ Error Agenda::find() {
     if (Most > MaxSamples)
       return fail("a problem may have up to {0} samples", MaxSamples);
   }
+  KASSAY_TRY(countAttempts());
   if (AreModels && !Files.empty() &&
       llvm::all_of(llvm::make_first_range(Files),
                    [](const SampleId &Id) { return Id.Sample > 0; }))

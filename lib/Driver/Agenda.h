@@ -26,6 +26,9 @@ private:
   Error findFiles();
   void noteMisspelling(StringRef Name, StringRef File) const;
   Error findReferences();
+  /// A sample of `generate`'s with no code has no file, and counts all the
+  /// same.
+  Error countAttempts();
   /// What the keys of a problem's samples have in common.
   std::string sharedKey(const ProblemId &Id, StringRef Options) const;
 

@@ -8,6 +8,7 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include <condition_variable>
+#include <set>
 
 namespace fs = llvm::sys::fs;
 
@@ -17,7 +18,8 @@ static Error validate(const GenerateRequest &Request) {
   constexpr unsigned MaxRounds = 1000, MaxParallel = 1024;
   if (Request.Agent.empty() && Request.Provider.Model.empty())
     return fail("generate needs --model or --agent");
-  if (Request.Samples - 1 >= MaxSamples || Request.Rounds - 1 >= MaxRounds ||
+  if (Request.Samples.value_or(1) - 1 >= MaxSamples ||
+      Request.Rounds - 1 >= MaxRounds ||
       Request.Parallel.value_or(1) - 1 >= MaxParallel)
     return fail("--samples is from 1 to {0}, --rounds to {1} and --parallel to "
                 "{2}",
@@ -50,6 +52,7 @@ public:
     KASSAY_TRY(open());
     KASSAY_TRY(demandSameAuthor());
     KASSAY_TRY(findWanted());
+    noteMixedOptions();
     KASSAY_TRY(describeRun());
     if (Writer->IsLocal)
       advanceAll(/*Judging=*/false);
@@ -139,8 +142,14 @@ private:
   }
 
   Error findWanted() {
-    for (unsigned Sample = 0; Sample < Request.Samples; ++Sample)
+    std::map<ProblemId, unsigned> Last;
+    unsigned Most = 1;
+    for (const SampleId &Id : llvm::make_first_range(All))
+      Most = std::max(Most, (Last[Id] = Id.Sample) + 1);
+    for (unsigned Sample = 0; Sample < Request.Samples.value_or(Most); ++Sample)
       for (const auto &[Problem, Of] : Tasks) {
+        if (!Request.Samples && Sample > Last[Problem])
+          continue;
         SampleId Id = {Problem, Sample};
         if (isBegun(All[Id]) && All[Id].front().Problem != Of.Problem)
           return fail(
@@ -156,6 +165,23 @@ private:
                              fileOf(Id)));
       }
     return Error::success();
+  }
+
+  /// The report is of the whole run, and only what is wanted is judged again.
+  void noteMixedOptions() const {
+    std::set<SampleId> IsWanted(Wanted.begin(), Wanted.end());
+    bool HaveChanged = false;
+    unsigned Left = 0;
+    for (const auto &[Id, Rounds] : All)
+      if (const Attempt *Best = bestOf(Rounds); Best && Best->Outcome) {
+        Left += !IsWanted.contains(Id);
+        HaveChanged |=
+            IsWanted.contains(Id) && Best->Options != Tasks.at(Id).Options;
+      }
+    if (HaveChanged && Left)
+      Chosen.notify(format("the options have changed, and the report keeps the "
+                           "earlier verdicts of {0} not asked for",
+                           counted(Left, "sample")));
   }
 
   bool isOurs(const SampleId &Id) const {
@@ -338,6 +364,10 @@ private:
   }
 
   GenerateOutcome conclude() {
+    for (std::vector<Attempt> &Rounds : llvm::make_second_range(All))
+      for (Attempt &Each : Rounds)
+        if (Request.Charged && Each.Used && !Each.Used->Dollars)
+          Each.Used->Dollars = Request.Charged->of(*Each.Used);
     GenerateOutcome Out = {reportCosts(All, Request.PassAt), !PassesOver};
     Out.Costs.Model = authorName();
     for (const SampleId &Id : Wanted) {

@@ -2,6 +2,7 @@
 // kassay.mcp_server.
 
 #include "ProblemSets.h"
+#include "Prompts.h"
 #include "kassay/Driver/Generation.h"
 #include "kassay/Driver/Operators.h"
 #include "kassay/Support/Lines.h"
@@ -27,6 +28,8 @@ Error serveMcp(const Session &S, Settings &Chosen, const EvalRequest &Defaults,
                StringRef Problems) {
   KASSAY_TRY(validate(Defaults));
   KASSAY_LET(Known, offered(S, Defaults.Problem, Problems));
+  KASSAY_LET(Words, Prompts::load(S.Machine.Resources, {},
+                                  /*ForOperators=*/false, {}, std::nullopt));
   json::Array Posed;
   for (const auto &[Id, Problem] : Known) {
     std::string Name = Problems.empty() || Id.Operator
@@ -40,10 +43,13 @@ Error serveMcp(const Session &S, Settings &Chosen, const EvalRequest &Defaults,
     std::vector<std::string> Flags = Asked.flags(/*ToRun=*/false);
     for (const std::string &Root : S.Machine.IncludeRoots)
       Flags.push_back("--include-root=" + Root);
-    Posed.push_back(json::Object{{"name", encode(Name)},
-                                 {"text", encode(Text)},
-                                 {"request", encode(Asked)},
-                                 {"flags", encode(Flags)}});
+    Posed.push_back(
+        json::Object{{"name", encode(Name)},
+                     {"text", encode(Text)},
+                     {"rules", encode(Words.rules(Asked, Problem.Operator) +
+                                      Prompts::terms(Asked, Problem.Operator))},
+                     {"request", encode(Asked)},
+                     {"flags", encode(Flags)}});
   }
   std::string Device = Defaults.Device;
   if (Device.empty())

@@ -105,19 +105,18 @@ std::string Prompts::operator[](StringRef Heading) const {
   return Sections.at(Heading) + "\n\n";
 }
 
-std::string Prompts::task(const EvalRequest &Asked, StringRef Problem,
-                          const std::optional<OperatorSpec> &Operator) const {
-  const Config &Keys = Asked.Keys;
-  std::string Kind = Operator ? "operator " : "";
-  Policy Rules =
-      Keys.Rules.value_or(Operator ? Operator->Rules : Policy::KernelBench);
-  std::string Text =
-      (*this)[Kind + "task"] + (*this)[spell(In)] + (*this)[spell(Rules)];
+std::string Prompts::rules(const EvalRequest &Asked,
+                           const std::optional<OperatorSpec> &Operator) const {
+  std::string Text = (*this)[spell(Asked.Keys.Rules.value_or(
+      Operator ? Operator->Rules : Policy::KernelBench))];
   if (Asked.Under == Protocol::Hardened)
-    Text += (*this)[Kind + "hardened"];
-  Text += Hardware + Examples + (*this)["problem"] +
-          (Operator ? Problem.str() + "\n" : fenced(Problem));
+    Text += (*this)[Operator ? "operator hardened" : "hardened"];
+  return Text;
+}
 
+std::string Prompts::terms(const EvalRequest &Asked,
+                           const std::optional<OperatorSpec> &Operator) {
+  const Config &Keys = Asked.Keys;
   std::string Terms;
   auto Add = [&](StringRef What, ArrayRef<std::string> Items) {
     if (!Items.empty())
@@ -135,7 +134,16 @@ std::string Prompts::task(const EvalRequest &Asked, StringRef Problem,
   if (!Operator)
     Add("The mode of both models",
         spell(Keys.Layers.value_or(Mode::Train)).str());
-  Text += Terms + "\n";
+  return Terms;
+}
+
+std::string Prompts::task(const EvalRequest &Asked, StringRef Problem,
+                          const std::optional<OperatorSpec> &Operator) const {
+  std::string Text = (*this)[Operator ? "operator task" : "task"] +
+                     (*this)[spell(In)] + rules(Asked, Operator) + Hardware +
+                     Examples + (*this)["problem"] +
+                     (Operator ? Problem.str() + "\n" : fenced(Problem)) +
+                     terms(Asked, Operator) + "\n";
   if (StringRef Own = StringRef(Instructions).trim(); !Own.empty())
     Text += Own.str() + "\n\n";
   return Text;

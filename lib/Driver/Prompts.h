@@ -19,6 +19,11 @@ public:
   /// All but how to hand in the answer. \p Problem is the problem's text.
   std::string task(const EvalRequest &Asked, StringRef Problem,
                    const std::optional<OperatorSpec> &Operator) const;
+  /// Two parts of that: the policy and the protocol, and what options change.
+  std::string rules(const EvalRequest &Asked,
+                    const std::optional<OperatorSpec> &Operator) const;
+  static std::string terms(const EvalRequest &Asked,
+                           const std::optional<OperatorSpec> &Operator);
   /// What is under that heading, with an empty line after it.
   std::string operator[](StringRef Heading) const;
 

@@ -35,9 +35,9 @@ void printCosts(llvm::raw_ostream &OS, const CostReport &Of) {
            format("{0:N} in{1}, {2:N} out{3}{4}", Total.Input,
                   Part(Total.Cached, "cached"), Total.Output,
                   Part(Total.Reasoning, "of reasoning"),
-                  Of.Unmetered
-                      ? format("; {0} attempts reported none", Of.Unmetered)
-                      : ""));
+                  Of.Unmetered ? format("; {0} reported none",
+                                        counted(Of.Unmetered, "attempt"))
+                               : ""));
   printRow(OS, "money",
            Total.Dollars  ? showDollars(*Total.Dollars)
            : Of.Unmetered ? "unknown"
@@ -48,8 +48,11 @@ void printCosts(llvm::raw_ostream &OS, const CostReport &Of) {
   if (Of.Each)
     printRow(
         OS, "per success",
-        format("{0:N} tokens, {1}{2:f1} s",
-               uint64_t(std::llround(Of.Each->Tokens)),
+        format("{0}{1}{2:f1} s",
+               Of.Each->Tokens
+                   ? format("{0:N} tokens, ",
+                            uint64_t(std::llround(*Of.Each->Tokens)))
+                   : "",
                Of.Each->Dollars ? showDollars(*Of.Each->Dollars) + ", " : "",
                Of.Each->Seconds));
 }

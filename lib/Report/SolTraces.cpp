@@ -6,14 +6,9 @@ namespace {
 
 class SolFormat : public Format {
   void print(llvm::raw_ostream &OS, ArrayRef<Result> Results,
-             const Invocation &Command) const override {
-    for (const Result &R : Results) {
-      std::string Traces = asTraces(R);
-      OS << Traces;
-      // The format has no place for why nothing was judged.
-      if (Traces.empty())
-        textFormat().print(llvm::errs(), R, Command);
-    }
+             const Invocation &) const override {
+    for (const Result &R : Results)
+      OS << asTraces(R);
   }
 };
 

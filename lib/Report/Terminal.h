@@ -14,10 +14,6 @@ void printMessage(llvm::raw_ostream &OS, Severity Level, const Location &Where,
                   StringRef Message);
 void printFinding(llvm::raw_ostream &OS, const Finding &F, const Result &Of);
 void printRow(llvm::raw_ostream &OS, StringRef Label, StringRef Text);
-/// Such as "1 kernel" or "2 kernels".
-inline std::string counted(size_t Count, StringRef Noun) {
-  return format("{0} {1}{2}", Count, Noun, Count == 1 ? "" : "s");
-}
 /// Such as "2 incorrect, 1 pass"; nothing if there are none.
 void printVerdictCounts(llvm::raw_ostream &OS,
                         const std::map<std::string, unsigned> &Counts);

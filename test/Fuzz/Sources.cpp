@@ -64,7 +64,10 @@ bool readText(StringRef Bytes) {
       StringRef Kept, Was;
       std::tie(Kept, Rest) = Rest.split('\n');
       std::tie(Was, Old) = Old.split('\n');
-      require(Kept.empty() || Kept == Was || Kept == "if True:",
+      // The last may end in the fence.
+      bool IsSame = Was.consume_front(Kept) &&
+                    (Was.empty() || (Rest.empty() && Was.trim("`~").empty()));
+      require(Kept.empty() || IsSame || Kept == "if True:",
               "a reply's code keeps its lines");
     }
   return !Text.empty();

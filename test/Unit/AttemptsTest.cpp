@@ -40,6 +40,30 @@ TEST(RepliesTest, LeavesOutThoughtsAndProse) {
             "class Model: 1\n");
 }
 
+TEST(RepliesTest, EndsAtAFenceBehindTheLastLine) {
+  EXPECT_EQ(
+      codeIn("```python\ndef f(x):\n  return x```\nSee ```f``` run.", "f"),
+      "def f(x):\n  return x\n");
+  EXPECT_EQ(unfencePython("```python\ndef f(): pass```\nSee ```f``` run.", "f"),
+            "\ndef f(): pass\n");
+  EXPECT_EQ(codeIn("```\n# ```\ndef f(): pass\n```", "f"),
+            "# ```\ndef f(): pass\n");
+}
+
+TEST(RepliesTest, PassesOverAQuotedReference) {
+  std::string Answer = "@triton.jit\ndef k(): pass\ndef f(x): k[1,]()\n";
+  EXPECT_EQ(
+      codeIn("```\n" + Answer + "```\n```\ndef f(x): return -x\n```", "f"),
+      Answer);
+}
+
+TEST(UsageMeterTest, TakesCountsWithAPoint) {
+  UsageMeter Meter;
+  Meter.read(
+      R"({"usage": {"prompt_tokens": 1000.0, "completion_tokens": -5}})");
+  EXPECT_EQ(Meter.used().value_or(Usage()).total(), 1000U);
+}
+
 TEST(UsageMeterTest, CountsCachedInputOnce) {
   UsageMeter Meter;
   Meter.read("usage: 5");

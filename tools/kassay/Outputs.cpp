@@ -1,4 +1,5 @@
 #include "Outputs.h"
+#include "kassay/Bench/Upstream.h"
 #include "kassay/Driver/Operators.h"
 #include "kassay/Support/Files.h"
 #include "llvm/Support/FileSystem.h"
@@ -76,6 +77,10 @@ Error Outputs::write(ArrayRef<Result> Results,
     formatOf(Kind).print(OS, Results, Command);
     Failures = joinErrors(std::move(Failures), writeOutput(Path, Text));
   }
+  // That format has no place for why nothing was judged.
+  for (const Result &R : Results)
+    if (Line.Output == OutputFormat::Sol && asTraces(R).empty())
+      textFormat().print(llvm::errs(), R, Command);
   format().print(llvm::outs(), Results, Command);
   return Failures;
 }

@@ -128,7 +128,7 @@ Expected<GenerateRequest> generateRequest(const CommandLine &Line) {
       .Problems = Line.ProblemFolder,
       .Levels = Line.Levels,
       .Only = Line.Only,
-      .Samples = given(Line.Samples).value_or(1),
+      .Samples = given(Line.Samples),
       .Rounds = Line.Rounds,
       .PassAt = Ks,
       .Enough = given(Line.Enough),

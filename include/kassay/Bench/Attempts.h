@@ -137,8 +137,8 @@ struct Spending : Usage {
 };
 
 struct CostPerSuccess {
-  double Tokens = 0, Seconds = 0;
-  std::optional<double> Dollars;
+  double Seconds = 0;
+  std::optional<double> Tokens, Dollars;
 
   void fields(auto &F) {
     F("tokens", Tokens);

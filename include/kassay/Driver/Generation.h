@@ -49,7 +49,9 @@ struct GenerateRequest {
   std::string Run, Problems;
   /// Lists such as "1-10,15"; empty for all.
   std::string Levels, Only;
-  unsigned Samples = 1, Rounds = 1;
+  /// By default, as many as a problem has begun, or one.
+  std::optional<unsigned> Samples;
+  unsigned Rounds = 1;
   std::vector<unsigned> PassAt;
   /// The speedup that ends a sample's rounds.
   std::optional<double> Enough;

@@ -22,6 +22,11 @@ template <typename... Ts> std::string format(const char *Format, Ts &&...Args) {
   return llvm::formatv(Format, std::forward<Ts>(Args)...).str();
 }
 
+/// Such as "1 kernel" or "2 kernels".
+inline std::string counted(size_t Count, StringRef Noun) {
+  return format("{0} {1}{2}", Count, Noun, Count == 1 ? "" : "s");
+}
+
 template <typename... Ts> Error fail(const char *Format, Ts &&...Args) {
   return llvm::createStringError(
       kassay::format(Format, std::forward<Ts>(Args)...));

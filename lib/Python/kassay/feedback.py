@@ -26,6 +26,8 @@ def _findings(raw: Json, severity: str, source: list[str]) -> Iterator[str]:
 
 def _counters(raw: Json) -> Iterator[str]:
     if not raw.get("speedup"):
+        if raw.get("verdict") == "pass" and raw["device"]["kind"] == "cpu":
+            yield "it ran on the CPU, which gives no speedup and no counters"
         return
     ours, theirs = (raw["timing"][who]["time_ms"]["value"] for who in ("submission", "reference"))
     profile = raw.get("profile") or {}

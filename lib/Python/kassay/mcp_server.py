@@ -51,8 +51,8 @@ class _Judge:
 
     def _posed(self, name: str) -> Json:
         known = self._settings["problems"]
-        # "level1/19" stands for "level1/19_ReLU.py".
-        found = [each for each in known if name in ("", each["name"])] or [
+        # "level1/19" and "level1/19_ReLU" stand for "level1/19_ReLU.py".
+        found = [each for each in known if not name or each["name"] in (name, f"{name}.py")] or [
             each for each in known if "/" in name and each["name"].startswith(f"{name}_")
         ]
         if len(found) != 1:
@@ -62,8 +62,8 @@ class _Judge:
 
     def text(self, name: str) -> str:
         posed = self._posed(name)
-        changes = (f"\n# It is judged with {each}" for each in posed["request"]["set"])
-        return "".join([posed["text"], *changes])
+        rules = (f"# {line}".rstrip() for line in posed["rules"].rstrip().splitlines())
+        return "\n".join([posed["text"], *rules])
 
     @staticmethod
     def _file(path: str, source: str) -> Path | None:
@@ -137,7 +137,7 @@ def main() -> None:
             raise ToolError(str(error)) from None
 
     async def problem(name: str = "") -> str:
-        """Returns a problem's source. With no name, and several problems, it lists them."""
+        """Returns a problem's source and rules. With no name, it lists several problems."""
         names = judge.names()
         return "\n".join(names) if not name and len(names) > 1 else await run(judge.text, name)
 

@@ -26,7 +26,7 @@ async def main():
         names = {tool.name for tool in (await client.list_tools()).tools}
         assert names == {"problem", "check", "eval", "profile"}, names
         assert (await call("problem"))["result"] == "level1/1_Double.py\nlevel1/2_Triple.py"
-        text = (await call("problem", name="level1/2"))["result"]
+        text = (await call("problem", name="level1/2_Triple"))["result"]
         assert "x * 3" in text and "size=512" in text, text
 
         unguarded = TWICE.replace("if (i < n) y[i]", "y[i + 1]")
@@ -58,6 +58,7 @@ async def operators():
     async with Client(server) as client:
         told = await client.call_tool("problem", {"name": "aten::neg"})
         assert "Define `neg`" in told.structured_content["result"], told
+        assert "# Your kernels must do all" in told.structured_content["result"], told
         source = (HERE / "../../../problems/kernels/aten__neg.py").read_text()
         judged = await client.call_tool("eval", {"problem": "aten::neg", "source": source})
         assert judged.structured_content["verdict"] == "pass", judged

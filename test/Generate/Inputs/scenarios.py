@@ -178,6 +178,27 @@ def faults():
     assert_no_key_is_kept()
 
 
+def gaps():
+    """Samples with no file still count, and a run goes on with all that it has begun."""
+    script = iter([block(TWICE), "No.", Failure(400, "not now"), "No."])
+    server = Provider(lambda _: next(script))
+    options = (*served(server), "--only=1", "--parallel=1")
+    generate(2, *options, "--samples=3")
+    bench = ["kassay", "bench", *command("--only=1", "--no-timing")[2:]]
+    done = subprocess.run(bench, capture_output=True, text=True)
+    assert "33.3%" in done.stdout and "no answer for 1 sample" in done.stderr, done
+
+    report, _ = generate(1, *options, "--price=2,10")
+    assert (report["samples"], report["pending"]) == (3, 0), report
+    dollars = (2 * server.tokens_in + 10 * server.tokens_out) / 1e6
+    assert abs(report["total"]["dollars"] - dollars) < 1e-12, report
+
+    script = iter([block(TWICE)])
+    generate(1, *served(server), "--only=2")
+    _, said = generate(1, *options, "--policy=strict")
+    assert "keeps the earlier verdicts of 1 sample" in said, said
+
+
 def terse():
     """The feedback that `rounds` sees whole loses its end under a smaller budget."""
     server = Provider(lambda _: block(UNGUARDED))
