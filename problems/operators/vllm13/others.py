@@ -61,10 +61,11 @@ def hadacore_transform(x: Tensor, inplace: bool = True) -> Tensor:
 
 
 # vLLM works in place only on a multiple of 256 elements, and returns garbage unless `inplace`.
+# Past 256, it does not wait for its last load unless that multiple is even.
 @declare(
     hadacore_transform,
     writes=["x"],
-    shape=[(6, 128), (24, 32), (3, 512), (1, 4096), Timed((4096, 4096)), Timed((32768, 128))],
+    shape=[(12, 128), (8, 32), (3, 512), (1, 4096), Timed((4096, 4096)), Timed((32768, 128))],
     dtype=HALVES,
 )
 def _hadacore_transform(shape: Sizes, dtype: torch.dtype) -> Call:
