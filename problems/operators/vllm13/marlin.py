@@ -233,12 +233,13 @@ def gptq_marlin_24_gemm(
     return multiply(a, levels * by_row(scales, size_k))
 
 
+# On an H100, vLLM's own result differs from call to call at 512 rows and more.
 @declare(
     gptq_marlin_24_gemm,
     writes=["workspace"],
     compare_as=lambda outputs, _: {"result": outputs["result"]},
     notes=[TYPE, FIELDS, "That field is at row 16T + 8h + 2r + l and column 64U + 8c + 4b + j."],
-    shape=[(17, 256, 256), (1, 384, 256), (40, 128, 512), *TIMED],
+    shape=[(17, 256, 256), (1, 384, 256), (40, 128, 512), TIMED[0]],
     grouped=[True, False],
     bits=[4, 8],
 )
