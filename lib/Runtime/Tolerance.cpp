@@ -40,7 +40,7 @@ bool Bounds::admit(const Difference &Found, int64_t Elements) const {
 }
 
 Bounds boundsFor(double Protocol, Variation Inputs, const Magnitude &Size,
-                 const Noise &Own, int64_t Elements) {
+                 const Noise &Own, int64_t Elements, bool Cancels) {
   constexpr double NoiseFactor = 5;
   constexpr int64_t EnoughForAMean = 1024;
   double Scale = Size.RootMeanSquare;
@@ -61,8 +61,8 @@ Bounds boundsFor(double Protocol, Variation Inputs, const Magnitude &Size,
       (Declared ? std::max(std::min(Scale, 1.0), Size.LowerQuartile) : Scale);
   // Sums in another order can be off by many times the reference's own error,
   // so that is allowed while it stays small beside the output.
-  double Cap =
-      std::min(Declared ? Protocol : 25 * Protocol * Scale, Scale / 20);
+  double Room = Declared ? 1 : std::max(25 * Scale, Cancels ? 1.0 : 0.0);
+  double Cap = std::min(Room * Protocol, Scale / 20);
   auto Widen = [&](double Base, double Share, double OrderFactor) {
     return std::max({Base, std::min(NoiseFactor * Share, 0.5) * Scale,
                      std::min(OrderFactor * Share * Scale, Cap),

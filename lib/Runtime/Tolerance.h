@@ -44,8 +44,10 @@ struct Bounds {
   bool admit(const Difference &Found, int64_t Elements) const;
 };
 
+/// \p Cancels says that the output is what is left of far larger terms. Its
+/// scale is then a matter of chance, and no guide to their rounding errors.
 Bounds boundsFor(double Protocol, Variation Inputs, const Magnitude &Size,
-                 const Noise &Own, int64_t Elements);
+                 const Noise &Own, int64_t Elements, bool Cancels);
 
 } // namespace kassay
 

@@ -106,6 +106,12 @@ bool Comparison::isSwamped(Variation Kind) const {
          llvm::any_of(Known->second, [](const Noise &N) { return N.swamps(); });
 }
 
+void Comparison::forgetNoise() {
+  // A random reference may draw other numbers in fp64.
+  Cancels |= !M.IsRandom && isSwamped(Variation::Declared);
+  Noises.clear();
+}
+
 Bounds Comparison::bounds(const Round &R, size_t Output) const {
   const Tensor &Want = R.Wanted.Outputs[Output];
   double Protocol = M.toleranceOf(Want);
@@ -122,7 +128,7 @@ Bounds Comparison::bounds(const Round &R, size_t Output) const {
                 Known != Noises.end() && Output < Known->second.size()
                     ? Known->second[Output]
                     : Noise(),
-                Want.elements());
+                Want.elements(), Cancels);
   Allowed.Outliers = std::max(Allowed.Outliers, M.Rules.outliersOf(Want));
   return Allowed;
 }

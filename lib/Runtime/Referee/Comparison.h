@@ -25,7 +25,7 @@ public:
   Bounds bounds(const Round &R, size_t Output) const;
   bool isSwamped(Variation Kind) const;
   /// To be told when the reference gets other parameters.
-  void forgetNoise() { Noises.clear(); }
+  void forgetNoise();
 
 private:
   /// By the tolerance that an operator's case states.
@@ -38,6 +38,8 @@ private:
   Match &M;
   Dealer &Deals;
   std::map<Variation, std::vector<Noise>> Noises;
+  /// Whether rounding swamped the output under earlier parameters.
+  bool Cancels = false;
   /// Of the last outputs that passed.
   double LargestError = 0;
 };
